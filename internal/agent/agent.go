@@ -1,0 +1,91 @@
+// Package agent defines who works in a workspace. Each kind of agent has a
+// package of its own below this one.
+package agent
+
+import (
+	"context"
+	"io"
+
+	"etude/internal/sandbox"
+	"etude/internal/task"
+)
+
+// An Agent improves the program in a workspace. Several attempts may use one
+// Agent at once.
+type Agent interface {
+	// Meters says what the agent can measure, so that a budget that it could
+	// not keep is refused before anything is spent.
+	Meters() Meters
+	// Work returns when the agent is done, leaving no process behind. Its
+	// answer is the workspace's files. A program that stays bad is no error; a
+	// model that cannot be reached is a task.HostFailure. When ctx ends, as it
+	// does for a spent budget, Work returns ctx's cause.
+	Work(ctx context.Context, attempt Attempt) error
+}
+
+// Meters lists the costs that an agent reports. One that calls no model
+// reports both, as zero.
+type Meters struct{ Tokens, USD bool }
+
+// An Attempt is one agent working once in one workspace.
+type Attempt struct {
+	Role      string
+	Task      task.Task
+	Prompt    string
+	Workspace Workspace
+	// Scratch is an empty folder that the sandbox does not show unless the
+	// agent mounts it. It is removed after the attempt.
+	Scratch string
+	// Transcript takes everything that the agent says and does.
+	Transcript io.Writer
+	// Charge records tokens and dollars spent since the last charge, durably.
+	// Call it as soon as they are known: it is how a budget stops an attempt.
+	Charge func(tokens task.Tokens, usd float64)
+	// Say shows the user one line of news, such as a wait at a usage limit.
+	Say func(line string)
+}
+
+// A Workspace is what an agent needs of its place of work.
+type Workspace interface {
+	// Dir is the workspace's folder on this machine.
+	Dir() string
+	// Sandbox returns the sandbox to start commands in, and the Spec to extend:
+	// its Dir is the workspace, and its PATH holds sim and a Python with numpy.
+	Sandbox() (sandbox.Sandbox, sandbox.Spec)
+	// Unread reports whether a `sim run` is still going, or ended with nobody
+	// listening. `sim wait` prints its result.
+	Unread() bool
+	// Sample plays the workspace's program on dev cases, within budget, with
+	// some of its files replaced. It keeps no trace and no tree.
+	Sample(ctx context.Context, replaced map[string][]byte, cases []task.Case) ([]task.Episode, error)
+}
+
+// Settings are the `agent:` part of a configuration, with paths made absolute.
+type Settings struct {
+	// Kind is claude, codex, command or tune.
+	Kind  string `json:"kind"`
+	Model string `json:"model,omitempty"`
+	// Command is what a command agent runs. For claude and codex it is the
+	// CLI's executable, when that is not the one on PATH.
+	Command []string `json:"command,omitempty"`
+	// Read lists paths that the agent may read, each at its own path.
+	Read []string `json:"read,omitempty"`
+	// Hosts lists more hosts, as NAME or NAME:PORT, that the proxy allows.
+	Hosts []string `json:"hosts,omitempty"`
+	// Env names variables of the user's environment that the agent gets too.
+	Env []string `json:"env,omitempty"`
+	// Prices gives a dollar cost to an agent that reports only tokens.
+	Prices *Prices `json:"prices,omitempty"`
+	// Episodes is how many episodes tune may play in one attempt.
+	Episodes int `json:"episodes,omitempty"`
+	// Dir is the folder of the configuration, which relative paths start from.
+	Dir string `json:"-"`
+}
+
+// Prices are in dollars per million tokens.
+type Prices struct {
+	Input      float64 `json:"input"`
+	CacheRead  float64 `json:"cache_read"`
+	CacheWrite float64 `json:"cache_write"`
+	Output     float64 `json:"output"`
+}

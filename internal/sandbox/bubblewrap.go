@@ -1,0 +1,118 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"etude/internal/task"
+)
+
+const (
+	// user is who a command believes it is. Claude Code refuses to work as root.
+	user = 1000
+	// nobody is who a limited command really is when root started it.
+	nobody = 65534
+)
+
+// ErrNoBubblewrap means that the bwrap program is not installed.
+var ErrNoBubblewrap = errors.New("bubblewrap is not installed; run `etude setup`")
+
+// identity stands in for the machine's own lists of users and hosts.
+var identity = [][2]string{
+	{"/etc/passwd", fmt.Sprintf("etude:x:%d:%d::/tmp:/bin/bash\n", user, user)},
+	{"/etc/group", fmt.Sprintf("etude:x:%d:\n", user)},
+	{"/etc/hosts", "127.0.0.1 localhost etude\n::1 localhost\n"},
+}
+
+type bubblewrap struct {
+	path string
+	// root is true for the machine's real root, whom the kernel exempts from
+	// limits on processes.
+	root bool
+}
+
+func openBubblewrap(ctx context.Context) (Sandbox, error) {
+	path, err := exec.LookPath("bwrap")
+	if err != nil {
+		return nil, &task.HostFailure{Err: ErrNoBubblewrap}
+	}
+	uids, _ := os.ReadFile("/proc/self/uid_map")
+	box := bubblewrap{path: path, root: os.Getuid() == 0 && strings.HasPrefix(strings.Join(strings.Fields(string(uids)), " "), "0 0 ")}
+
+	var said bytes.Buffer
+	exit, err := Run(ctx, box, Spec{Argv: []string{"/bin/sh", "-c", ":"}, Dir: "/", Stderr: &said, Limits: Limits{Processes: 8}})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if err != nil || exit.Code != 0 {
+		reason := strings.TrimSpace(said.String())
+		if reason == "" {
+			reason = fmt.Sprint(err)
+		}
+		return nil, task.HostFailuref("bubblewrap cannot start (%s); it needs user namespaces: see \"When bubblewrap cannot start\" in docs/sandbox.md", reason)
+	}
+	return box, nil
+}
+
+func (bubblewrap) Name() string        { return Bubblewrap }
+func (bubblewrap) Sealed() bool        { return true }
+func (bubblewrap) Path(m Mount) string { return m.Target }
+
+func (b bubblewrap) Start(ctx context.Context, spec Spec) (*Process, error) {
+	// Only a command that writes no mount can do without root's identity.
+	demote := b.root && spec.Limits.Processes > 0 &&
+		!slices.ContainsFunc(spec.Mounts, func(m Mount) bool { return m.Writable })
+
+	return start(ctx, spec, plan{Sealed: true, Demote: demote}, func(keeper []string, cmd *exec.Cmd) error {
+		args := []string{
+			b.path, "--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try",
+			"--hostname", "etude", "--as-pid-1", "--die-with-parent", "--new-session", "--cap-drop", "ALL",
+		}
+		// Its own group, so that Ctrl-C reaches etude alone.
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		if demote {
+			// A user namespace each, so that sandboxes do not share nobody's count of processes.
+			ids := []syscall.SysProcIDMap{{ContainerID: 0, HostID: 0, Size: 1}, {ContainerID: user, HostID: nobody, Size: 1}}
+			cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
+			cmd.SysProcAttr.UidMappings, cmd.SysProcAttr.GidMappings = ids, ids
+			cmd.SysProcAttr.GidMappingsEnableSetgroups = true
+			args = append(args, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--cap-add", "CAP_KILL")
+		} else {
+			args = append(args, "--unshare-user", "--uid", strconv.Itoa(user), "--gid", strconv.Itoa(user))
+		}
+		args = append(args, "--perms", "0755", "--dir", "/etc")
+		for _, file := range identity {
+			data, err := pipeOf(file[1])
+			if err != nil {
+				return err
+			}
+			args = append(args, "--perms", "0644", "--file", strconv.Itoa(3+len(cmd.ExtraFiles)), file[0])
+			cmd.ExtraFiles = append(cmd.ExtraFiles, data)
+		}
+		view, err := viewArgs(spec)
+		if err != nil {
+			return err
+		}
+		cmd.Path = b.path
+		cmd.Args = slices.Concat(args, view, []string{"--chdir", spec.Dir, "--"}, keeper)
+		return nil
+	})
+}
+
+// pipeOf returns a file that reads as a short text.
+func pipeOf(text string) (*os.File, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	_, err = w.WriteString(text)
+	return r, errors.Join(err, w.Close())
+}

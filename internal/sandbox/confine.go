@@ -1,0 +1,85 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+
+	seccomp "github.com/elastic/go-seccomp-bpf"
+	"golang.org/x/sys/unix"
+)
+
+// keeperThreads is room for the keeper, which shares the command's count of
+// processes. It also lets the keeper see the limit broken, and name it.
+const keeperThreads = 16
+
+// confine gives up what the command must not have, then becomes the command.
+func confine(p plan, argv []string) error {
+	path, err := exec.LookPath(argv[0])
+	if err != nil {
+		return err
+	}
+	if p.Demote {
+		if err := errors.Join(syscall.Setgroups(nil), syscall.Setgid(user), syscall.Setuid(user)); err != nil {
+			return err
+		}
+	}
+	if p.Sealed {
+		if err := denySyscalls(p.Limits); err != nil {
+			return err
+		}
+	}
+	env := os.Environ()
+	if err := setResourceLimits(p); err != nil {
+		return err
+	}
+	return fmt.Errorf("%s: %w", argv[0], syscall.Exec(path, argv, env))
+}
+
+func setResourceLimits(p plan) error {
+	limits := map[int]int64{unix.RLIMIT_CORE: 0}
+	if p.Limits.MemoryBytes > 0 {
+		limits[unix.RLIMIT_DATA] = p.Limits.MemoryBytes
+	}
+	if p.Limits.DiskBytes > 0 {
+		limits[unix.RLIMIT_FSIZE] = p.Limits.DiskBytes
+	}
+	if p.Limits.Processes > 0 {
+		limits[unix.RLIMIT_NOFILE] = 256
+	}
+	// Outside a user namespace this would count all of the user's processes.
+	if p.Limits.Processes > 0 && p.Sealed {
+		limits[unix.RLIMIT_NPROC] = int64(p.Limits.Processes + keeperThreads)
+	}
+	for resource, value := range limits {
+		var now syscall.Rlimit
+		if err := syscall.Getrlimit(resource, &now); err != nil {
+			return err
+		}
+		limit := min(uint64(value), now.Max)
+		if err := syscall.Setrlimit(resource, &syscall.Rlimit{Cur: limit, Max: limit}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func denySyscalls(limits Limits) error {
+	// Keyrings belong to no namespace: they hold the user's secrets, and would
+	// carry notes from one episode to the next.
+	denied := []string{"add_key", "keyctl", "request_key"}
+	if limits.MemoryBytes > 0 {
+		// Each of these holds memory that the keeper cannot count.
+		denied = append(denied, "mount", "fsopen", "memfd_create", "shmget", "msgget", "io_uring_setup")
+	}
+	return seccomp.LoadFilter(seccomp.Filter{
+		NoNewPrivs: true,
+		Flag:       seccomp.FilterFlagTSync,
+		Policy: seccomp.Policy{
+			DefaultAction: seccomp.ActionAllow,
+			Syscalls:      []seccomp.SyscallGroup{{Action: seccomp.ActionErrno, Names: denied}},
+		},
+	})
+}

@@ -1,0 +1,190 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// First arguments that turn this binary into a stage of a sandbox.
+const (
+	keeperArg  = "etude-sandbox-keeper"
+	confineArg = "etude-sandbox-confine"
+)
+
+// A plan tells the stages inside a sandbox what to do.
+type plan struct {
+	Limits Limits
+	Files  int
+	Proxy  bool
+	Sealed bool
+	Demote bool
+}
+
+func (p plan) lineFD() int { return 3 + p.Files }
+func (p plan) selfFD() int { return 4 + p.Files }
+
+// The stages start from init, so that they work in every binary that imports
+// this package, tests included.
+func init() {
+	if len(os.Args) < 4 || os.Args[1] != keeperArg && os.Args[1] != confineArg {
+		return
+	}
+	var p plan
+	err := json.Unmarshal([]byte(os.Args[2]), &p)
+	if err == nil && os.Args[1] == keeperArg {
+		err = keep(p)
+	} else if err == nil {
+		err = confine(p, os.Args[3:])
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "sandbox:", err)
+		os.Exit(127)
+	}
+	os.Exit(0)
+}
+
+// keep runs the command and reports its Exit once no descendant is left.
+func keep(p plan) error {
+	// Undumpable, the keeper cannot be traced, nor etude's binary read through
+	// /proc. As a subreaper it inherits the orphans, even without a namespace.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return err
+	}
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	// A command that signals its whole group must not end its keeper.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
+	if err := closeOnExec(); err != nil {
+		return err
+	}
+	child, err := startCommand(p)
+	if err != nil {
+		return err
+	}
+	line := os.NewFile(uintptr(p.lineFD()), "line")
+	exit := supervise(p, child, line)
+	for killDescendants(p) {
+		time.Sleep(time.Millisecond)
+	}
+	return json.NewEncoder(line).Encode(exit)
+}
+
+// closeOnExec keeps from the command whatever descriptors etude itself inherited.
+func closeOnExec() error {
+	open, err := os.ReadDir("/proc/self/fd")
+	for _, entry := range open {
+		if fd := atoi(entry.Name()); fd > 2 {
+			syscall.CloseOnExec(int(fd))
+		}
+	}
+	return err
+}
+
+// startCommand starts the next stage and tells etude so.
+func startCommand(p plan) (pid int, err error) {
+	env := os.Environ()
+	var rights []byte
+	if p.Proxy {
+		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		if err != nil {
+			return 0, err
+		}
+		defer listener.Close()
+		file, err := listener.File()
+		if err != nil {
+			return 0, err
+		}
+		defer file.Close()
+		rights = syscall.UnixRights(int(file.Fd()))
+		for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
+			env = append(env, name+"=http://"+listener.Addr().String())
+		}
+	}
+	files := make([]uintptr, 3+p.Files)
+	for fd := range files {
+		files[fd] = uintptr(fd)
+	}
+	args := append([]string{"etude", confineArg}, os.Args[2:]...)
+	pid, err = syscall.ForkExec("/proc/self/exe", args, &syscall.ProcAttr{Env: env, Files: files})
+	if err != nil {
+		return 0, err
+	}
+	// Held here, these would hide from etude that the command has closed them.
+	for _, fd := range files[3:] {
+		_ = syscall.Close(int(fd))
+	}
+	return pid, syscall.Sendmsg(p.lineFD(), []byte{1}, rights, nil, 0)
+}
+
+// supervise waits until the command exits, breaks a limit, or is hung up on.
+func supervise(p plan, child int, line io.Reader) Exit {
+	killed := 128 + int(syscall.SIGKILL)
+	ended := make(chan int, 2)
+	go func() { ended <- reap(child) }()
+	go func() {
+		_, _ = io.Copy(io.Discard, line)
+		ended <- killed
+	}()
+	var check <-chan time.Time
+	if p.Limits != (Limits{}) {
+		check = time.Tick(checkEvery)
+	}
+	for {
+		select {
+		case code := <-ended:
+			return Exit{Code: code}
+		case <-check:
+			if limit := brokenLimit(p); limit != "" {
+				return Exit{Code: killed, Broke: limit}
+			}
+		}
+	}
+}
+
+// reap collects orphans until the command itself exits, and returns its status.
+func reap(child int) int {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		switch {
+		case err == syscall.ECHILD:
+			return 128 + int(syscall.SIGKILL)
+		case pid == child && status.Signaled():
+			return 128 + int(status.Signal())
+		case pid == child:
+			return status.ExitStatus()
+		}
+	}
+}
+
+// killDescendants reports whether any were left to kill.
+func killDescendants(p plan) bool {
+	for {
+		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+		if err == syscall.ECHILD {
+			return false
+		}
+		if pid <= 0 {
+			break
+		}
+	}
+	if p.Sealed {
+		// From a namespace's first process this reaches all others at once, so
+		// that none can fork ahead of it.
+		_ = syscall.Kill(-1, syscall.SIGKILL)
+		return true
+	}
+	for _, process := range descendants() {
+		_ = syscall.Kill(int(process.pid), syscall.SIGKILL)
+	}
+	return true
+}

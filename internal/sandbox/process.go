@@ -1,0 +1,153 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+
+	"etude/internal/task"
+)
+
+// grace is how long a keeper gets to end its sandbox before it is killed itself.
+const grace = 5 * time.Second
+
+// A Process is a command in its sandbox.
+type Process struct {
+	cmd  *exec.Cmd
+	line *net.UnixConn // to the keeper, which ends everything when it is hung up
+	done chan struct{}
+	exit Exit
+}
+
+// Kill ends the command and all its descendants. It does not wait.
+func (p *Process) Kill() {
+	_ = p.line.CloseWrite()
+	go func() {
+		select {
+		case <-p.done:
+		case <-time.After(grace):
+			_ = p.cmd.Process.Kill()
+		}
+	}()
+}
+
+// Wait returns when the command and all its descendants are gone.
+func (p *Process) Wait() Exit {
+	<-p.done
+	return p.exit
+}
+
+// start launches a keeper. wrap turns the keeper's arguments into a command,
+// and may add files, which start closes.
+func start(ctx context.Context, spec Spec, p plan, wrap func(keeper []string, cmd *exec.Cmd) error) (*Process, error) {
+	process, err := launch(spec, p, wrap)
+	if err != nil {
+		return nil, task.HostFailuref("the sandbox did not start: %w", err)
+	}
+	stop := context.AfterFunc(ctx, process.Kill)
+	listener, err := awaitKeeper(process.line)
+	go func() {
+		defer close(process.done)
+		defer stop()
+		if listener != nil {
+			server := &http.Server{Handler: spec.Proxy, ReadHeaderTimeout: time.Minute}
+			go func() { _ = server.Serve(listener) }()
+			defer server.Close()
+		}
+		process.finish()
+	}()
+	if err != nil {
+		process.Kill()
+		process.Wait()
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return nil, task.HostFailuref("the sandbox did not start: %w", err)
+	}
+	return process, nil
+}
+
+func launch(spec Spec, p plan, wrap func([]string, *exec.Cmd) error) (*Process, error) {
+	// The binary travels as a descriptor, so that it has no path in the sandbox.
+	self, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return nil, err
+	}
+	line, far, err := SocketPair()
+	if err != nil {
+		return nil, errors.Join(err, self.Close())
+	}
+	cmd := &exec.Cmd{
+		Env:   append([]string{}, spec.Env...), // never nil, which would inherit ours
+		Stdin: spec.Stdin, Stdout: spec.Stdout, Stderr: spec.Stderr,
+		ExtraFiles: append(slices.Clone(spec.Files), far, self),
+		WaitDelay:  grace,
+	}
+	defer func() {
+		for _, file := range cmd.ExtraFiles[len(spec.Files):] {
+			_ = file.Close()
+		}
+	}()
+	p.Limits, p.Files, p.Proxy = spec.Limits, len(spec.Files), spec.Proxy != nil
+	encoded, _ := json.Marshal(p)
+	keeper := append([]string{fmt.Sprintf("/proc/self/fd/%d", p.selfFD()), keeperArg, string(encoded)}, spec.Argv...)
+	if err = wrap(keeper, cmd); err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, line.Close())
+	}
+	return &Process{cmd: cmd, line: line, done: make(chan struct{})}, nil
+}
+
+// awaitKeeper reads the byte that says the command has started, and the proxy's
+// listener if one comes with it.
+func awaitKeeper(line *net.UnixConn) (net.Listener, error) {
+	rights := make([]byte, syscall.CmsgSpace(4))
+	n, size, _, _, err := line.ReadMsgUnix(make([]byte, 1), rights)
+	if err != nil || n == 0 {
+		return nil, errors.New("its first process ended early")
+	}
+	messages, err := syscall.ParseSocketControlMessage(rights[:size])
+	if err != nil || len(messages) == 0 {
+		return nil, err
+	}
+	fds, err := syscall.ParseUnixRights(&messages[0])
+	if err != nil {
+		return nil, err
+	}
+	file := os.NewFile(uintptr(fds[0]), "proxy")
+	defer file.Close()
+	return net.FileListener(file)
+}
+
+func (p *Process) finish() {
+	if err := json.NewDecoder(p.line).Decode(&p.exit); err != nil {
+		p.exit = Exit{Code: 128 + int(syscall.SIGKILL)}
+	}
+	_ = p.cmd.Wait() // the keeper's report says more than its status
+	_ = p.line.Close()
+}
+
+// SocketPair returns a connection, and its far end for Spec.Files.
+func SocketPair() (*net.UnixConn, *os.File, error) {
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	near, far := os.NewFile(uintptr(fds[0]), "near"), os.NewFile(uintptr(fds[1]), "far")
+	defer near.Close()
+	conn, err := net.FileConn(near)
+	if err != nil {
+		return nil, nil, errors.Join(err, far.Close())
+	}
+	return conn.(*net.UnixConn), far, nil
+}

@@ -1,0 +1,117 @@
+// Package sandbox runs a command that must not reach the rest of the machine.
+//
+// The first process in every sandbox is this binary again, as a keeper (see
+// keeper.go). It starts the command, holds it to its limits, and ends every
+// descendant when the command exits or etude goes away, however it goes.
+package sandbox
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"etude/internal/suggest"
+	"etude/internal/task"
+)
+
+// The names of the sandboxes, as flags and results spell them.
+const (
+	Bubblewrap = "bubblewrap"
+	None       = "none"
+)
+
+// Names lists the sandboxes, the default first.
+var Names = []string{Bubblewrap, None}
+
+// A Sandbox starts commands apart from the machine.
+type Sandbox interface {
+	Name() string
+	// Sealed reports whether a command can reach only what its Spec grants.
+	Sealed() bool
+	// Path is where a command finds a mount.
+	Path(m Mount) string
+	// Start returns once the sandbox stands. An error is a host failure, and
+	// Spec.Stderr may hold its details. When ctx ends, so does the Process.
+	Start(ctx context.Context, spec Spec) (*Process, error)
+}
+
+// A Spec is a command and all that it may reach, besides the system's programs
+// and libraries (read-only) and a private, empty /tmp.
+type Spec struct {
+	Argv []string
+	// Dir is the working directory, as the command sees it.
+	Dir string
+	// Env is the whole environment.
+	Env    []string
+	Mounts []Mount
+	// Hide lists paths of this machine that stay hidden even if they lie inside
+	// a mount or among the system's files.
+	Hide []string
+	// Proxy, if set, is the command's only network: it is served on a loopback
+	// port inside, which HTTP_PROXY and HTTPS_PROXY name.
+	Proxy  http.Handler
+	Limits Limits
+
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Files become descriptors 3, 4 and so on.
+	Files []*os.File
+}
+
+// A Mount shows a file or folder of this machine at Target.
+type Mount struct {
+	Source, Target string
+	Writable       bool
+}
+
+// Limits bound a command and its descendants together. Zero means no limit.
+type Limits struct {
+	CPU         time.Duration
+	MemoryBytes int64
+	// DiskBytes bounds /tmp and /dev/shm together, and any single file.
+	DiskBytes int64
+	// Processes counts threads too.
+	Processes int
+}
+
+// A Limit names one of the Limits.
+type Limit string
+
+// The limits that an Exit can name.
+const (
+	CPU       Limit = "CPU time"
+	Memory    Limit = "memory"
+	Disk      Limit = "disk"
+	Processes Limit = "processes"
+)
+
+// Exit is how a command ended.
+type Exit struct {
+	// Code is the exit status, or 128 plus the signal that ended the command.
+	Code int
+	// Broke is the limit for which the command was killed, if any.
+	Broke Limit
+}
+
+// Open returns the named sandbox after seeing it work. It never falls back to
+// a weaker one.
+func Open(ctx context.Context, name string) (Sandbox, error) {
+	switch name {
+	case Bubblewrap:
+		return openBubblewrap(ctx)
+	case None:
+		return none{}, nil
+	}
+	return nil, task.Misusef("%s", suggest.Unknown("sandbox", name, Names))
+}
+
+// Run starts a command and waits for it.
+func Run(ctx context.Context, box Sandbox, spec Spec) (Exit, error) {
+	process, err := box.Start(ctx, spec)
+	if err != nil {
+		return Exit{}, err
+	}
+	return process.Wait(), context.Cause(ctx)
+}

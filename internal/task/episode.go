@@ -1,0 +1,74 @@
+package task
+
+// An Outcome is how an episode ended. Every outcome is the program's own; a
+// HostFailure is none of them.
+type Outcome string
+
+const (
+	// Pass means that the program left the task solved, even if it then raised.
+	Pass Outcome = "pass"
+	// Fail means that the program ended with the task unsolved.
+	Fail Outcome = "fail"
+	// Crash means that the program raised, died, or broke a limit other than time.
+	Crash Outcome = "crash"
+	// Timeout means that the program ran out of ticks, calls or time.
+	Timeout Outcome = "timeout"
+	// Invalid means that the physics diverged or the program corrupted its channel.
+	Invalid Outcome = "invalid"
+)
+
+// An Episode is one program played on one case.
+type Episode struct {
+	Case    Case    `json:"case"`
+	Outcome Outcome `json:"outcome"`
+	Score   float64 `json:"score"`
+	Ticks   int     `json:"ticks"`
+	// Frames counts the images that the program's calls needed.
+	Frames int `json:"frames"`
+	// Cause says why the episode did not pass, in words that episodes failing
+	// the same way share.
+	Cause string `json:"cause,omitempty"`
+	// Progress, from 0 to 1, says how near a failure came. It is drawn from the
+	// simulator's state, so only dev episodes have it.
+	Progress float64 `json:"progress,omitempty"`
+
+	Trace *Trace `json:"-"`
+	// States is the host's record of the episode, from which a Renderer draws.
+	States []byte `json:"-"`
+}
+
+// A Trace is everything that a program did in an episode.
+type Trace struct {
+	Calls []Call `json:"calls"`
+	// Output is what the program printed after its last call.
+	Output    string `json:"output,omitempty"`
+	Traceback string `json:"traceback,omitempty"`
+	// Result is the program's top-level variable of that name.
+	Result string `json:"result,omitempty"`
+}
+
+// A Call is one use of the robot API. Large arrays are described, not kept.
+type Call struct {
+	// Output is what the program printed since the call before.
+	Output string `json:"output,omitempty"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Name   string `json:"name"`
+	Args   []Arg  `json:"args,omitempty"`
+	Result any    `json:"result,omitempty"`
+	// Status is StatusSuccess, or the robot API's word for what went wrong.
+	Status string `json:"status"`
+	Error  string `json:"error,omitempty"`
+	// Tick is the episode's clock when the call began.
+	Tick  int `json:"tick"`
+	Ticks int `json:"ticks"`
+}
+
+// StatusSuccess is the status of a call that did what it was asked.
+const StatusSuccess = "success"
+
+// An Arg is an argument that the program gave.
+type Arg struct {
+	Name  string `json:"name"`
+	Value any    `json:"value"`
+}

@@ -1,0 +1,25 @@
+package task
+
+// Conditions are what a score depends on, besides the program and the cases.
+type Conditions struct {
+	Perception string `json:"perception"`
+	Robot      string `json:"robot"`
+	Sandbox    string `json:"sandbox"`
+	// Sealed is false if a program or an agent could have reached the judge.
+	Sealed   bool              `json:"sealed"`
+	Versions map[string]string `json:"versions"`
+}
+
+// A Result is one program's score on a set of cases that was fixed beforehand.
+type Result struct {
+	Task    string  `json:"task"`
+	Split   Split   `json:"split"`
+	Program string  `json:"program"`
+	Cases   int     `json:"cases"`
+	Passed  int     `json:"passed"`
+	Score   float64 `json:"score"`
+	// Interval is the score's 95% Wilson interval.
+	Interval [2]float64 `json:"interval"`
+	Conditions
+	Episodes []Episode `json:"episodes"`
+}

@@ -1,0 +1,44 @@
+// Package task holds etude's nouns and the Benchmark interface. It imports no
+// other part of etude.
+package task
+
+import "slices"
+
+// A Task is one thing to achieve, such as robosuite/cube_stack.
+type Task struct {
+	ID          string `json:"id"`
+	Instruction string `json:"instruction"`
+	// Entry is the file of a program that gets run.
+	Entry string           `json:"entry"`
+	Cases map[Split][]Case `json:"-"`
+}
+
+// A Split says who may see a case.
+type Split string
+
+const (
+	// Dev cases are open to agents, traces and all.
+	Dev Split = "dev"
+	// Val cases are for methods to choose on. Agents see totals at most.
+	Val Split = "val"
+	// Heldout cases are played by the judge alone.
+	Heldout Split = "heldout"
+)
+
+// SplitOf names the split of a case. Whatever agents and methods never see is
+// held out, so the judge may use more seeds than the task lists.
+func (t Task) SplitOf(c Case) Split {
+	for _, split := range []Split{Dev, Val} {
+		if slices.Contains(t.Cases[split], c) {
+			return split
+		}
+	}
+	return Heldout
+}
+
+// A Program is a git tree, checked out for playing.
+type Program struct {
+	Tree string
+	// Dir holds the tree's files. Nothing writes to it while it is played.
+	Dir string
+}
