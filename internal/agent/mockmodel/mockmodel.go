@@ -1,0 +1,230 @@
+// Package mockmodel is a scripted model on loopback, for tests that run the
+// real Claude Code and Codex. It speaks both vendors' protocols and renews both
+// kinds of subscription login. It also poses as the user's proxy and answers
+// for every host itself, so that nothing a CLI sends can leave the machine.
+package mockmodel
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"etude/internal/task"
+)
+
+// Key is the only API key that the model accepts.
+const Key = "sk-invented-0123456789abcdef"
+
+// PerRequest is what the model says that each answer cost.
+var PerRequest = task.Tokens{Input: 1000, CacheRead: 200, CacheWrite: 30, Output: 40}
+
+// A Step is the model's answer to one request.
+type Step struct {
+	command string
+	status  int
+	sticks  bool
+	limit   bool
+	reset   time.Duration
+	expire  bool
+}
+
+// Run has the agent run a shell command, and waits for it however long it takes.
+func Run(command string) Step { return Step{command: command} }
+
+// Finish ends the agent's turn. The steps after it are for when it is sent back.
+func Finish() Step { return Step{} }
+
+// Refuse answers this request, and all later ones of its conversation, with an HTTP status.
+func Refuse(status int) Step { return Step{status: status, sticks: true} }
+
+// UsageLimit answers once that a usage limit is reached until a while from now.
+func UsageLimit(reset time.Duration) Step {
+	return Step{status: http.StatusTooManyRequests, limit: true, reset: reset}
+}
+
+// Expire ends the access token that the model started with, for everyone who
+// holds it, and goes on to the next step.
+func Expire() Step { return Step{expire: true} }
+
+// A Model plays its script from the start to each conversation, and finishes
+// every turn after the script's end.
+type Model struct {
+	// URL is where it listens.
+	URL string
+
+	script []Step
+	server *httptest.Server
+	secure *httptest.Server
+	ca     []byte
+
+	mu            sync.Mutex
+	conversations []*Conversation
+	account       account
+	calls         int
+}
+
+// A Conversation is what the model has seen of one attempt.
+type Conversation struct {
+	// Prompts holds the user's texts in the latest request, the CLI's own additions included.
+	Prompts []string
+	// Results holds the output of each Run.
+	Results []string
+	// Answers counts the requests that cost PerRequest.
+	Answers int
+	// Model is the model that the latest request asked for.
+	Model string
+
+	id      string
+	step    int
+	pending string // the call whose result is awaited
+	output  string // what that call has printed so far
+}
+
+// Start starts a model. Close it afterwards.
+func Start(script ...Step) *Model {
+	m := &Model{script: script}
+	m.secure, m.ca = startSecure(http.HandlerFunc(m.serve))
+	m.server = httptest.NewServer(http.HandlerFunc(m.serve))
+	m.URL = m.server.URL
+	return m
+}
+
+// Close stops the model.
+func (m *Model) Close() {
+	m.secure.CloseClientConnections()
+	m.secure.Close()
+	m.server.Close()
+}
+
+// Env returns the variables, as NAME=VALUE, that point both CLIs at the model with Key.
+func (m *Model) Env() []string {
+	return []string{
+		"ANTHROPIC_BASE_URL=" + m.URL, "ANTHROPIC_API_KEY=" + Key,
+		"OPENAI_BASE_URL=" + m.URL + "/v1", "OPENAI_API_KEY=" + Key,
+	}
+}
+
+// Conversations returns the conversations so far, oldest first.
+func (m *Model) Conversations() []Conversation {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var all []Conversation
+	for _, c := range m.conversations {
+		all = append(all, *c)
+	}
+	return all
+}
+
+func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodConnect {
+		m.tunnel(w)
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch path := r.URL.Path; {
+	case strings.HasSuffix(path, "/accounts/check"):
+		m.account.describe(w, r)
+	case r.Method != http.MethodPost:
+		http.NotFound(w, r)
+	case strings.HasSuffix(path, "/messages"):
+		m.serveMessages(w, r)
+	case strings.HasSuffix(path, "/responses"):
+		m.serveResponses(w, r)
+	case strings.HasSuffix(path, "/oauth/token"):
+		m.account.renew(w, r)
+	default:
+		http.NotFound(w, r)
+	}
+}
+
+// conversation finds the conversation that a request belongs to.
+func (m *Model) conversation(id, model string) *Conversation {
+	i := slices.IndexFunc(m.conversations, func(c *Conversation) bool { return c.id == id })
+	if i < 0 {
+		i = len(m.conversations)
+		m.conversations = append(m.conversations, &Conversation{id: id})
+	}
+	c := m.conversations[i]
+	c.Model, c.Prompts = model, nil
+	return c
+}
+
+// next takes a conversation's next step.
+func (m *Model) next(c *Conversation, r *http.Request) Step {
+	for c.step < len(m.script) && m.script[c.step].expire {
+		m.account.expired = true
+		c.step++
+	}
+	if !m.account.admits(r) {
+		return Refuse(http.StatusUnauthorized)
+	}
+	step := Finish()
+	if c.step < len(m.script) {
+		step = m.script[c.step]
+	}
+	if !step.sticks {
+		c.step++
+	}
+	return step
+}
+
+// call names a new tool call, whose result the conversation then awaits.
+func (m *Model) call(c *Conversation) string {
+	m.calls++
+	c.pending = fmt.Sprintf("call_%d", m.calls)
+	return c.pending
+}
+
+type object = map[string]any
+
+func sendJSON(w http.ResponseWriter, status int, body object) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body)
+}
+
+func sendEvents(w http.ResponseWriter, events ...object) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, event := range events {
+		_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], encode(event))
+	}
+}
+
+func encode(value object) string {
+	data, _ := json.Marshal(value)
+	return string(data)
+}
+
+// A part is one piece of a message, in either protocol.
+type part struct {
+	Type    string `json:"type"`
+	Text    string `json:"text"`
+	Call    string `json:"tool_use_id"`
+	Content parts  `json:"content"`
+}
+
+// parts may also be written as a bare string.
+type parts []part
+
+func (p *parts) UnmarshalJSON(data []byte) error {
+	var text string
+	if json.Unmarshal(data, &text) == nil {
+		*p = parts{{Text: text}}
+		return nil
+	}
+	return json.Unmarshal(data, (*[]part)(p))
+}
+
+func (p parts) text() string {
+	var all strings.Builder
+	for _, each := range p {
+		all.WriteString(each.Text)
+	}
+	return all.String()
+}
