@@ -1,0 +1,136 @@
+// Package harness holds what the agents that are command-line tools share: a
+// sandbox with a private home and a proxy, the transcript, the meter, a
+// subscription's login, and the loop that keeps a conversation going.
+package harness
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"etude/internal/agent"
+	"etude/internal/agent/proxy"
+	"etude/internal/sandbox"
+	"etude/internal/task"
+)
+
+var (
+	// reserved variables are the sandbox's to set. The user's proxy variables
+	// may also hold a password.
+	reserved = regexp.MustCompile(`^(HOME|PATH|(?i:(HTTPS?|ALL|NO)_PROXY))$`)
+	// secretive variables have their values kept out of transcripts.
+	secretive = regexp.MustCompile(`(?i)KEY|TOKEN|SECRET|PASSW|CREDENTIAL|HEADERS`)
+)
+
+// A Harness is all that an agent is granted besides its workspace. An agent's
+// New fills it in; attempts only read it.
+type Harness struct {
+	settings agent.Settings
+	mounts   []sandbox.Mount
+	// path lists folders to add to the workspace's PATH.
+	path    []string
+	env     []string
+	hosts   []proxy.Address
+	secrets []string
+	// authorities are the user's own certificates, by the variable that names them.
+	authorities map[string]sandbox.Mount
+}
+
+// New checks and grants what the settings ask for.
+func New(settings agent.Settings) (*Harness, error) {
+	h := &Harness{settings: settings, authorities: authorities()}
+	for _, path := range settings.Read {
+		if _, err := os.Stat(path); err != nil {
+			return nil, task.Misusef("agent.read: %w; correct the path or remove it", err)
+		}
+		h.Show(filepath.Clean(path))
+	}
+	for _, host := range settings.Hosts {
+		address, err := proxy.ParseHost(host)
+		if err != nil {
+			return nil, task.Misusef("agent.hosts: %w", err)
+		}
+		h.hosts = append(h.hosts, address)
+	}
+	for _, name := range settings.Env {
+		if reserved.MatchString(name) {
+			return nil, task.Misusef("agent.env: etude sets %s itself; remove it from the list", name)
+		}
+		if !h.Pass(name) {
+			return nil, task.Misusef("agent.env: %s is not set; export it or remove it from the list", name)
+		}
+	}
+	return h, nil
+}
+
+// Show makes a file or folder readable at its own path.
+func (h *Harness) Show(path string) {
+	if !h.shows(path) {
+		h.mounts = append(h.mounts, sandbox.Mount{Source: path, Target: path})
+	}
+}
+
+func (h *Harness) shows(path string) bool {
+	return slices.ContainsFunc(h.mounts, func(m sandbox.Mount) bool { return sandbox.Contains(m.Target, path) })
+}
+
+// Pass hands on one of the user's variables, and reports whether it is set.
+func (h *Harness) Pass(name string) bool {
+	value := os.Getenv(name)
+	if value == "" {
+		return false
+	}
+	h.env = append(h.env, name+"="+value)
+	if secretive.MatchString(name) {
+		h.Conceal(value)
+	}
+	return true
+}
+
+// Conceal keeps a secret out of transcripts and errors.
+func (h *Harness) Conceal(secret string) { h.secrets = append(h.secrets, secret) }
+
+// Allow lets the agent reach an address.
+func (h *Harness) Allow(address proxy.Address) { h.hosts = append(h.hosts, address) }
+
+// AllowModel lets the agent reach the base URL in one of the user's variables,
+// or the vendor's address if that is not set.
+func (h *Harness) AllowModel(variable string, vendor proxy.Address) error {
+	base := os.Getenv(variable)
+	if base == "" {
+		h.Allow(vendor)
+		return nil
+	}
+	address, err := proxy.ParseURL(base)
+	if err != nil {
+		return task.Misusef("%s %w", variable, err)
+	}
+	h.Allow(address)
+	return nil
+}
+
+// authorities gives each CLI the user's certificates under the name that it
+// reads. Only SSL_CERT_FILE replaces the system's, so only it has no stand-in.
+func authorities() map[string]sandbox.Mount {
+	file := func(variable string) sandbox.Mount {
+		path, _ := filepath.Abs(os.Getenv(variable))
+		if !IsFile(path) {
+			return sandbox.Mount{}
+		}
+		return sandbox.Mount{Source: path, Target: "/certificates/" + variable + ".pem"}
+	}
+	ssl, node := file("SSL_CERT_FILE"), file("NODE_EXTRA_CA_CERTS")
+	return map[string]sandbox.Mount{
+		"SSL_CERT_FILE":        ssl,
+		"NODE_EXTRA_CA_CERTS":  cmp.Or(node, ssl),
+		"CODEX_CA_CERTIFICATE": cmp.Or(file("CODEX_CA_CERTIFICATE"), ssl, node),
+	}
+}
+
+// IsFile reports whether path leads to a regular file.
+func IsFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}

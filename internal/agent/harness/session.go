@@ -1,0 +1,164 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"etude/internal/agent"
+	"etude/internal/agent/proxy"
+	"etude/internal/sandbox"
+	"etude/internal/task"
+)
+
+// A Session is one attempt's home, network, transcript and meter. They outlast
+// the processes that it runs one after another.
+type Session struct {
+	// Home is the agent's home. The agent can write to it, so etude touches it
+	// only through this root, which follows no link to the outside.
+	Home  *os.Root
+	Meter *Meter
+
+	harness    *Harness
+	attempt    agent.Attempt
+	box        sandbox.Sandbox
+	spec       sandbox.Spec
+	proxy      *proxy.Proxy
+	transcript *transcript
+}
+
+// Open starts a session. Close it afterwards.
+func (h *Harness) Open(attempt agent.Attempt) (*Session, error) {
+	home, err := newHome(attempt.Scratch)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{
+		Home:       home,
+		Meter:      &Meter{charge: attempt.Charge, prices: h.settings.Prices},
+		harness:    h,
+		attempt:    attempt,
+		proxy:      proxy.New(h.hosts...),
+		transcript: &transcript{to: attempt.Transcript},
+	}
+	s.transcript.conceal(h.secrets...)
+	s.box, s.spec = attempt.Workspace.Sandbox()
+	s.spec = s.grant(s.spec, home, s.proxy)
+	s.spec.Env = append(s.spec.Env, "ETUDE_ROLE="+attempt.Role, "ETUDE_TASK="+attempt.Task.ID)
+	return s, nil
+}
+
+// Close ends the session's connections.
+func (s *Session) Close() {
+	s.proxy.Close()
+	_ = s.Home.Close()
+}
+
+func newHome(scratch string) (*os.Root, error) {
+	dir, err := os.MkdirTemp(scratch, "home-")
+	if err != nil {
+		return nil, task.HostFailuref("the agent's home: %w", err)
+	}
+	return os.OpenRoot(dir)
+}
+
+func homeMount(home *os.Root) sandbox.Mount {
+	return sandbox.Mount{Source: home.Name(), Target: "/agent-home", Writable: true}
+}
+
+// grant adds a home, a network and the harness's files to a spec.
+func (s *Session) grant(spec sandbox.Spec, home *os.Root, network *proxy.Proxy) sandbox.Spec {
+	spec.Proxy = network
+	spec.Mounts = slices.Concat(spec.Mounts, s.harness.mounts, []sandbox.Mount{homeMount(home)})
+	spec.Env = append(slices.Clone(spec.Env), "HOME="+s.box.Path(homeMount(home)))
+	for i, variable := range spec.Env {
+		if strings.HasPrefix(variable, "PATH=") {
+			spec.Env[i] = strings.Join(append([]string{variable}, s.harness.path...), ":")
+		}
+	}
+	for name, mount := range s.harness.authorities {
+		if mount.Source == "" {
+			continue
+		}
+		spec.Env = append(spec.Env, name+"="+s.box.Path(mount))
+		if !slices.Contains(spec.Mounts, mount) {
+			spec.Mounts = append(spec.Mounts, mount)
+		}
+	}
+	return spec
+}
+
+// Route lets the agent reach a server of etude's own under a name.
+func (s *Session) Route(name, server proxy.Address) { s.proxy.Route(name, server) }
+
+// Sealed reports whether the session's sandbox is.
+func (s *Session) Sealed() bool { return s.box.Sealed() }
+
+// Put writes a file in the home between processes, whatever the agent left in
+// its place. It returns the path at which the agent finds it.
+func (s *Session) Put(name string, data []byte) (string, error) {
+	return filepath.Join(s.box.Path(homeMount(s.Home)), name), put(s.Home, name, data)
+}
+
+func put(home *os.Root, name string, data []byte) error {
+	if err := errors.Join(home.RemoveAll(name), home.MkdirAll(filepath.Dir(name), 0o700)); err != nil {
+		return task.HostFailuref("the agent's home: %s cannot be replaced", name)
+	}
+	if err := home.WriteFile(name, data, 0o600); err != nil {
+		return task.HostFailuref("the agent's home: %w", err)
+	}
+	return nil
+}
+
+// A Command is one process of a session.
+type Command struct {
+	Argv []string
+	// Env adds defaults, which the user's agent.env overrides.
+	Env   []string
+	Stdin string
+	// Watch, if set, sees each line of standard output, as the transcript has it.
+	Watch func(line []byte)
+}
+
+// Run runs a command in the workspace, and records what it prints. A status
+// other than zero is an *agent.Failed.
+func (s *Session) Run(ctx context.Context, command Command) error {
+	spec := s.spec
+	spec.Env = slices.Concat(spec.Env, command.Env, s.harness.env)
+	spec.Argv, spec.Stdin = command.Argv, strings.NewReader(command.Stdin)
+	return run(ctx, s.box, spec, s.transcript, command.Watch)
+}
+
+func run(ctx context.Context, box sandbox.Sandbox, spec sandbox.Spec, t *transcript, watch func([]byte)) error {
+	stdout, stderr := &lines{transcript: t, watch: watch}, &lines{transcript: t}
+	spec.Stdout, spec.Stderr = stdout, stderr
+	exit, err := sandbox.Run(ctx, box, spec)
+	stdout.flush()
+	stderr.flush()
+	tail, writeErr := t.takeTail()
+	failed := &agent.Failed{Code: exit.Code, Tail: tail}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil && tail != "":
+		return task.HostFailuref("the agent's sandbox did not start: %s", failed.LastLine())
+	case err != nil:
+		return err
+	case writeErr != nil:
+		return task.HostFailuref("the transcript: %w", writeErr)
+	case exit.Code == 127 && strings.HasPrefix(tail, "sandbox: "):
+		return task.HostFailuref("the agent did not start (%s); list what it needs under agent.read", failed.LastLine())
+	case exit.Code != 0:
+		return failed
+	}
+	return nil
+}
+
+// discard returns a transcript that keeps only a tail, with the session's secrets concealed.
+func (s *Session) discard() *transcript {
+	return &transcript{to: io.Discard, secrets: s.transcript.secrets}
+}

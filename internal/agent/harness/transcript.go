@@ -1,0 +1,96 @@
+package harness
+
+import (
+	"bytes"
+	"io"
+	"strings"
+	"sync"
+)
+
+const (
+	// maxLine has room for an event that holds an image.
+	maxLine  = 32 << 20
+	tailSize = 2000
+	// A shorter secret is a placeholder, and would match ordinary words.
+	minSecret = 8
+)
+
+// A transcript takes whole lines, so that two streams do not cut into each
+// other, and no secret slips through in two pieces.
+type transcript struct {
+	to io.Writer
+
+	mu      sync.Mutex
+	secrets []string
+	tail    []byte
+	err     error
+}
+
+func (t *transcript) conceal(secrets ...string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, secret := range secrets {
+		if len(secret) >= minSecret {
+			t.secrets = append(t.secrets, secret)
+		}
+	}
+}
+
+// record writes a line, and returns it as written.
+func (t *transcript) record(line []byte) []byte {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, secret := range t.secrets {
+		line = bytes.ReplaceAll(line, []byte(secret), []byte("[secret]"))
+	}
+	if t.err == nil {
+		_, t.err = t.to.Write(line)
+	}
+	t.tail = append(t.tail, line[max(0, len(line)-tailSize):]...)
+	t.tail = t.tail[max(0, len(t.tail)-tailSize):]
+	return line
+}
+
+// takeTail returns the end of what came since the last call, and the first
+// error in writing.
+func (t *transcript) takeTail() (string, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	tail := strings.ToValidUTF8(string(t.tail), "")
+	t.tail = nil
+	return tail, t.err
+}
+
+// note records something that etude did. It is no part of the agent's tail.
+func (t *transcript) note(text string) {
+	t.record([]byte("etude: " + text + "\n"))
+	_, _ = t.takeTail() // an error stays for the next call
+}
+
+// lines cuts one stream into lines for a transcript.
+type lines struct {
+	transcript *transcript
+	watch      func(line []byte)
+	partial    []byte
+}
+
+func (l *lines) Write(p []byte) (int, error) {
+	for piece := range bytes.Lines(p) {
+		l.partial = append(l.partial, piece...)
+		if piece[len(piece)-1] == '\n' || len(l.partial) > maxLine {
+			l.flush()
+		}
+	}
+	return len(p), nil
+}
+
+func (l *lines) flush() {
+	if len(l.partial) == 0 {
+		return
+	}
+	line := l.transcript.record(append(bytes.TrimSuffix(l.partial, []byte("\n")), '\n'))
+	if l.watch != nil {
+		l.watch(line)
+	}
+	l.partial = l.partial[:0]
+}
