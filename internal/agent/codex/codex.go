@@ -1,0 +1,119 @@
+// Package codex is the agent that is the Codex CLI.
+package codex
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"etude/internal/agent"
+	"etude/internal/agent/harness"
+	"etude/internal/task"
+)
+
+//go:embed config.toml
+var config string
+
+type codex struct {
+	harness     *harness.Harness
+	credentials harness.Credentials
+	priced      bool
+	argv        []string
+	// files are put in the home before each turn.
+	files map[string][]byte
+}
+
+// New finds Codex and the user's key or login.
+func New(settings agent.Settings) (agent.Agent, error) {
+	h, err := harness.New(settings)
+	if err != nil {
+		return nil, err
+	}
+	path, args, err := h.FindCLI("codex", "@openai/codex")
+	if err != nil {
+		return nil, err
+	}
+	if path, err = showNative(h, path); err != nil {
+		return nil, err
+	}
+	c := codex{harness: h, priced: settings.Prices != nil, files: map[string][]byte{configName: []byte(config)}}
+	if base := os.Getenv("OPENAI_BASE_URL"); base != "" {
+		c.files[configName] = fmt.Appendf(c.files[configName], "base_url = %q\n", base)
+	}
+	if err := c.findCredentials(path); err != nil {
+		return nil, err
+	}
+	c.argv = []string{path, "exec", "--json", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"}
+	if settings.Model != "" {
+		c.argv = append(c.argv, "--model="+settings.Model)
+	}
+	c.argv = append(c.argv, args...)
+	return c, nil
+}
+
+const configName = ".codex/config.toml"
+
+// showNative shows the executable behind npm's launcher, which spares the
+// sandbox a Node, and the helpers that are packaged with it.
+func showNative(h *harness.Harness, path string) (string, error) {
+	if filepath.Base(path) == "codex.js" {
+		native := nativeOf(filepath.Dir(filepath.Dir(path)))
+		if native == "" {
+			return "", task.Misusef("%s lacks its executable for this machine; run `npm install -g @openai/codex`", path)
+		}
+		path = native
+	}
+	if root := filepath.Dir(filepath.Dir(path)); harness.IsFile(filepath.Join(root, "codex-package.json")) {
+		h.Show(root)
+	}
+	return h.ShowExecutable(path)
+}
+
+func nativeOf(launcher string) string {
+	platform := "codex-linux-" + map[string]string{"amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]
+	// A global install nests the platform's package; a local one puts it alongside.
+	for _, dir := range []string{"node_modules/@openai/" + platform, "../" + platform} {
+		vendor := filepath.Join(launcher, dir, "vendor")
+		targets, _ := os.ReadDir(vendor)
+		for _, target := range targets {
+			if path, err := filepath.EvalSymlinks(filepath.Join(vendor, target.Name(), "bin", "codex")); err == nil {
+				return path
+			}
+		}
+	}
+	return ""
+}
+
+func (c codex) Meters() agent.Meters { return agent.Meters{Tokens: true, USD: c.priced} }
+
+func (c codex) Work(ctx context.Context, attempt agent.Attempt) error {
+	session, err := c.harness.Open(attempt)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	rollouts := newRollouts(session)
+
+	var id string
+	return session.Converse(ctx, c.credentials, func(ctx context.Context, note string) error {
+		for name, data := range c.files {
+			if _, err := session.Put(name, data); err != nil {
+				return err
+			}
+		}
+		turn := &turn{meter: session.Meter, id: id}
+		command := harness.Command{Argv: slices.Concat(c.argv, []string{"-"}), Stdin: attempt.Prompt, Watch: turn.watch}
+		if id != "" {
+			command.Argv, command.Stdin = slices.Concat(c.argv, []string{"resume", "--", id, "-"}), note
+		}
+		stop := rollouts.follow()
+		err := session.Run(ctx, command)
+		stop()
+		id = turn.id
+		return turn.verdict(err, rollouts.reset)
+	})
+}
