@@ -1,5 +1,7 @@
 package task
 
+import "fmt"
+
 // An Outcome is how an episode ended. Every outcome is the program's own; a
 // HostFailure is none of them.
 type Outcome string
@@ -32,7 +34,7 @@ type Episode struct {
 	// simulator's state, so only dev episodes have it.
 	Progress float64 `json:"progress,omitempty"`
 
-	Trace *Trace `json:"-"`
+	Trace *Trace `json:"trace,omitempty"`
 	// States is the host's record of the episode, from which a Renderer draws.
 	States []byte `json:"-"`
 }
@@ -53,6 +55,8 @@ type Call struct {
 	Output string `json:"output,omitempty"`
 	File   string `json:"file"`
 	Line   int    `json:"line"`
+	// Via is the outermost line that led to a call made inside a function.
+	Via    int    `json:"via,omitempty"`
 	Name   string `json:"name"`
 	Args   []Arg  `json:"args,omitempty"`
 	Result any    `json:"result,omitempty"`
@@ -62,6 +66,14 @@ type Call struct {
 	// Tick is the episode's clock when the call began.
 	Tick  int `json:"tick"`
 	Ticks int `json:"ticks"`
+}
+
+// Place says where in the program the call stands.
+func (c Call) Place() string {
+	if c.Via != 0 {
+		return fmt.Sprintf("%s:%d from line %d", c.File, c.Line, c.Via)
+	}
+	return fmt.Sprintf("%s:%d", c.File, c.Line)
 }
 
 // StatusSuccess is the status of a call that did what it was asked.

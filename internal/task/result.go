@@ -4,7 +4,9 @@ package task
 type Conditions struct {
 	Perception string `json:"perception"`
 	Robot      string `json:"robot"`
-	Sandbox    string `json:"sandbox"`
+	// Shading is "plain": no reflections and no multisampling.
+	Shading string `json:"shading"`
+	Sandbox string `json:"sandbox"`
 	// Sealed is false if a program or an agent could have reached the judge.
 	Sealed   bool              `json:"sealed"`
 	Versions map[string]string `json:"versions"`
@@ -22,4 +24,14 @@ type Result struct {
 	Interval [2]float64 `json:"interval"`
 	Conditions
 	Episodes []Episode `json:"episodes"`
+}
+
+// Passed counts the episodes that passed.
+func Passed(episodes []Episode) (passed int) {
+	for _, e := range episodes {
+		if e.Outcome == Pass {
+			passed++
+		}
+	}
+	return passed
 }

@@ -42,3 +42,12 @@ type Program struct {
 	// Dir holds the tree's files. Nothing writes to it while it is played.
 	Dir string
 }
+
+// IDs lists the tasks' names.
+func IDs(tasks []Task) []string {
+	ids := make([]string, len(tasks))
+	for i, t := range tasks {
+		ids[i] = t.ID
+	}
+	return ids
+}

@@ -1,0 +1,158 @@
+// Package episode plays one program against one host. The two never meet: every
+// call passes through here, where it is checked, counted and traced.
+package episode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"etude/internal/episode/api"
+	"etude/internal/episode/wire"
+	"etude/internal/sandbox"
+	"etude/internal/setup"
+	"etude/internal/task"
+)
+
+// A Host is a simulator. Any error from it is a host failure, or the context's.
+type Host interface {
+	Ask(ctx context.Context, request wire.Map) (wire.Map, error)
+}
+
+// A Player holds what all episodes share.
+type Player struct {
+	Sandbox sandbox.Sandbox
+	Python  setup.Environment
+	Limits  Limits
+	// Hide lists paths that no program may see.
+	Hide []string
+}
+
+// Play plays one episode. Nothing that the program does is an error.
+func (p Player) Play(ctx context.Context, host Host, t task.Task, prog task.Program, c task.Case) (task.Episode, error) {
+	// Python starts while the host resets.
+	program, err := p.start(ctx, prog.Dir)
+	if err != nil {
+		return task.Episode{}, err
+	}
+	defer program.close()
+	scene, err := host.Ask(ctx, wire.Map{"op": "reset", "task": t.ID, "instruction": t.Instruction, "case": string(c)})
+	if err != nil {
+		return task.Episode{}, err
+	}
+	r := relay{host: host, program: program, layout: api.ParseLayout(scene), limits: p.Limits}
+	if err = program.awaitReady(); err == nil {
+		err = r.run(ctx, t.Entry)
+	}
+	r.ending.exit = program.stop()
+	// A program that etude itself killed has no outcome.
+	if ctx.Err() != nil {
+		return task.Episode{}, context.Cause(ctx)
+	}
+	if err != nil {
+		return task.Episode{}, err
+	}
+	verdict, err := host.Ask(ctx, wire.Map{"op": "finish"})
+	if err != nil {
+		return task.Episode{}, err
+	}
+
+	r.trace.Output = program.output.take()
+	r.ending.flooded = program.output.flooded()
+	r.ending.solved = wire.Get[bool](verdict, "solved")
+	r.ending.outOfTicks = r.tick >= r.layout.Horizon
+	episode := task.Episode{
+		Case: c, Ticks: r.tick, Frames: int(wire.Get[int64](verdict, "frames")),
+		Trace: &r.trace, States: wire.Get[[]byte](verdict, "states"),
+	}
+	if episode.Outcome, episode.Cause = r.ending.judge(r.trace.Calls); episode.Outcome == task.Pass {
+		episode.Score = 1
+	}
+	if t.SplitOf(c) == task.Dev && episode.Outcome != task.Invalid {
+		episode.Progress = wire.Get[float64](verdict, "progress")
+	}
+	return episode, nil
+}
+
+// A relay passes one episode's calls from the program to the host.
+type relay struct {
+	host    Host
+	program *program
+	layout  api.Layout
+	limits  Limits
+
+	tick    int
+	hostCPU time.Duration
+	trace   task.Trace
+	ending  ending
+}
+
+func (r *relay) run(ctx context.Context, entry string) error {
+	reply := wire.Map{"folder": r.program.folder, "entry": entry, "calls": api.Names()}
+	for r.ending.outcome == "" {
+		message, err := r.program.exchange(reply)
+		switch op := wire.Get[string](message, "op"); {
+		case errors.Is(err, wire.ErrMalformed), err == nil && op != "call" && op != "end":
+			r.ending.cut(task.Invalid, "corrupted its channel to etude, or sent over %d MB", wire.MaxBytes>>20)
+		case errors.Is(err, os.ErrDeadlineExceeded), err != nil && !r.program.awaitExit():
+			r.ending.cut(task.Timeout, "still running after %v", r.limits.Wall)
+		case err != nil:
+			r.ending.vanished = true
+			return nil
+		case op == "end":
+			r.end(message)
+			return nil
+		case len(r.trace.Calls) == maxCalls:
+			r.ending.cut(task.Timeout, "made over %d calls", maxCalls)
+		default:
+			if reply, err = r.call(ctx, message); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// call returns the answer for the program, which holds nothing else of the host's.
+func (r *relay) call(ctx context.Context, message wire.Map) (wire.Map, error) {
+	name := wire.Get[string](message, "name")
+	checked := r.layout.Check(name, wire.Get[[]any](message, "args"), wire.Get[wire.Map](message, "kwargs"))
+	call := task.Call{
+		Output: r.program.output.take(), Name: api.Clip(name, 40), Tick: r.tick,
+		File: api.Clip(wire.Get[string](message, "file"), 200),
+		Line: int(wire.Get[int64](message, "line")), Via: int(wire.Get[int64](message, "via")),
+	}
+	for _, given := range checked.Given {
+		call.Args = append(call.Args, task.Arg{Name: given.Name, Value: api.Brief(given.Value)})
+	}
+	reply := checked.Refusal
+	if reply == nil {
+		answer, err := r.host.Ask(ctx, wire.Map{"op": "call", "name": name, "args": checked.Args})
+		if err != nil {
+			return nil, err
+		}
+		r.tick = int(wire.Get[int64](answer, "tick"))
+		r.hostCPU += time.Duration(wire.Get[float64](answer, "cpu_s") * float64(time.Second))
+		reply = wire.Get[wire.Map](answer, "reply")
+		if wire.Get[bool](answer, "diverged") {
+			r.ending.cut(task.Invalid, "the physics diverged")
+			reply = wire.Map{"result": wire.Map{"error": wire.Map{"code": "failed", "message": r.ending.cause}}}
+		} else if limit := hostShare * r.limits.CPU; r.hostCPU > limit {
+			r.ending.cut(task.Timeout, "its calls took over %v of CPU time", limit)
+		}
+	}
+	call.Ticks, call.Result = r.tick-call.Tick, api.Brief(reply["result"])
+	call.Status, call.Error = api.Status(reply)
+	r.trace.Calls = append(r.trace.Calls, call)
+	return reply, nil
+}
+
+func (r *relay) end(message wire.Map) {
+	field := func(key string, size int) string { return api.Clip(wire.Get[string](message, key), size) }
+	r.trace.Traceback, r.trace.Result = field("traceback", 16_000), field("result", 2000)
+	if r.ending.exception = field("exception", 60); field("where", 200) != "" {
+		r.ending.exception = fmt.Sprintf("%s at %s", r.ending.exception, field("where", 200))
+	}
+}

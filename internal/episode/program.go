@@ -1,0 +1,96 @@
+package episode
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"time"
+
+	"etude/internal/episode/api"
+	"etude/internal/episode/wire"
+	"etude/internal/sandbox"
+	"etude/internal/task"
+)
+
+// startup bounds Python's start, which is not the program's doing.
+const startup = time.Minute
+
+// A program is the process on the untrusted side of an episode.
+type program struct {
+	process *sandbox.Process
+	channel *net.UnixConn
+	output  *output
+	folder  string // as it sees it
+	// wall is how much longer etude will wait for it.
+	wall time.Duration
+}
+
+func (p Player) start(ctx context.Context, dir string) (*program, error) {
+	channel, far, err := sandbox.SocketPair()
+	if err != nil {
+		return nil, &task.HostFailure{Err: err}
+	}
+	defer far.Close()
+	out, prints, err := newOutput()
+	if err != nil {
+		return nil, &task.HostFailure{Err: errors.Join(err, channel.Close())}
+	}
+	defer prints.Close()
+
+	folder := sandbox.Mount{Source: dir, Target: "/program"}
+	spec := p.Python.ProgramSpec(p.Sandbox)
+	spec.Mounts = append(spec.Mounts, folder)
+	spec.Hide = append(spec.Hide, p.Hide...)
+	spec.Limits = p.Limits.sandbox()
+	spec.Stdout, spec.Stderr, spec.Files = prints, prints, []*os.File{far}
+	process, err := p.Sandbox.Start(ctx, spec)
+	if err != nil {
+		if said := out.take(); said != "" && ctx.Err() == nil {
+			err = task.HostFailuref("the program's sandbox did not start: %s", said)
+		}
+		return nil, errors.Join(err, channel.Close(), out.pipe.Close())
+	}
+	go out.watch(process.Kill)
+	return &program{process: process, channel: channel, output: out, folder: p.Sandbox.Path(folder), wall: p.Limits.Wall}, nil
+}
+
+// awaitReady is the last moment at which a failure is the host's: none of the
+// program's code has run.
+func (p *program) awaitReady() error {
+	_ = p.channel.SetDeadline(time.Now().Add(startup))
+	if _, err := wire.Read(p.channel); err != nil {
+		p.stop()
+		return task.HostFailuref("the program's Python did not start (%w): %s", err, api.Clip(p.output.take(), 2000))
+	}
+	return nil
+}
+
+// exchange sends a message and waits for the program's next.
+func (p *program) exchange(message wire.Map) (wire.Map, error) {
+	deadline := time.Now().Add(p.wall)
+	defer func() { p.wall = time.Until(deadline) }()
+	_ = p.channel.SetDeadline(deadline)
+	if err := wire.Write(p.channel, message); err != nil {
+		return nil, err
+	}
+	return wire.Read(p.channel)
+}
+
+// awaitExit lets a program that has dropped its channel end by itself.
+func (p *program) awaitExit() (inTime bool) {
+	timer := time.AfterFunc(p.wall, p.process.Kill)
+	p.process.Wait()
+	return timer.Stop()
+}
+
+func (p *program) stop() sandbox.Exit {
+	p.process.Kill()
+	return p.process.Wait()
+}
+
+func (p *program) close() {
+	p.stop()
+	_ = p.channel.Close()
+	_ = p.output.pipe.Close()
+}

@@ -1,0 +1,164 @@
+package setup
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"etude/internal/task"
+	"etude/python"
+)
+
+// A Side is whom an Environment serves.
+type Side string
+
+// The two sides never share packages, so that a program cannot import a simulator.
+const (
+	Host    Side = "host"
+	Program Side = "program"
+)
+
+// An Environment is a Python with pinned packages and etude's own code. Its
+// folders hold no absolute path, so the cache may be moved.
+type Environment struct {
+	Python Python
+	// Packages and Code are folders for PYTHONPATH.
+	Packages, Code string
+}
+
+// CacheDir is ETUDE_CACHE, or etude's folder in the user's cache.
+func CacheDir() (string, error) {
+	if dir := os.Getenv("ETUDE_CACHE"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", task.Misusef("%w; name a cache folder in ETUDE_CACHE", err)
+	}
+	return filepath.Join(dir, "etude"), nil
+}
+
+// Locate says where an environment belongs, installed or not. Folders are named
+// by what they hold, so that releases can share a cache.
+func (p Python) Locate(side Side) (Environment, error) {
+	cache, err := CacheDir()
+	if err != nil {
+		return Environment{}, err
+	}
+	code := sha256.New()
+	err = fs.WalkDir(python.Files, "etude", func(path string, _ fs.DirEntry, err error) error {
+		data, _ := python.Files.ReadFile(path)
+		fmt.Fprintf(code, "%s %x\n", path, sha256.Sum256(data))
+		return err
+	})
+	pins := sha256.Sum256([]byte(strings.Join(requirements(side), " ")))
+	return Environment{
+		Python:   p,
+		Packages: filepath.Join(cache, p.ABI, fmt.Sprintf("%s-%x", side, pins[:6])),
+		Code:     filepath.Join(cache, p.ABI, fmt.Sprintf("code-%x", code.Sum(nil)[:6])),
+	}, err
+}
+
+func requirements(side Side) []string {
+	data, _ := python.Files.ReadFile("requirements/" + string(side) + ".txt")
+	var pins []string
+	for line := range strings.Lines(string(data)) {
+		if !strings.HasPrefix(line, "#") {
+			pins = append(pins, strings.Fields(line)...)
+		}
+	}
+	return pins
+}
+
+// Install returns an environment, building it first if the cache lacks it.
+func (p Python) Install(ctx context.Context, side Side, say func(string)) (Environment, error) {
+	env, err := p.Locate(side)
+	if err != nil {
+		return env, err
+	}
+	err = buildOnce(ctx, env.Code, func(dir string) error {
+		if err := os.CopyFS(dir, python.Files); err != nil {
+			return err
+		}
+		// A sandbox cannot write what it compiles.
+		return run(ctx, p.Exe, "-I", "-S", "-m", "compileall", "-q", dir)
+	})
+	if err == nil {
+		err = buildOnce(ctx, env.Packages, func(dir string) error {
+			say(fmt.Sprintf("Installing the %s's Python packages in %s, once", side, env.Packages))
+			if !p.hasPip(ctx) {
+				return fmt.Errorf("%s has no pip; run `etude setup`", p.Exe)
+			}
+			pip := []string{"-m", "pip", "install", "--quiet", "--no-input", "--no-user", "--no-deps", "--only-binary", ":all:", "--target", dir}
+			return run(ctx, p.Exe, append(pip, requirements(side)...)...)
+		})
+	}
+	if ctx.Err() != nil {
+		return env, context.Cause(ctx)
+	}
+	if err != nil {
+		return env, task.HostFailuref("cannot build the %s's Python environment: %w", side, err)
+	}
+	return env, nil
+}
+
+func (p Python) hasPip(ctx context.Context) bool {
+	return run(ctx, p.Exe, "-c", "import pip") == nil
+}
+
+// buildOnce makes a folder appear whole or not at all, even if several etudes try.
+func buildOnce(ctx context.Context, dir string, build func(dir string) error) error {
+	if exists(dir) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return err
+	}
+	lock := flock.New(dir + ".lock")
+	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if exists(dir) {
+		return nil
+	}
+	draft := dir + ".draft"
+	if err := os.RemoveAll(draft); err != nil {
+		return err
+	}
+	defer os.RemoveAll(draft)
+	if err := build(draft); err != nil {
+		return err
+	}
+	// Whatever the umask, since root's programs run as nobody.
+	if err := run(ctx, "chmod", "-R", "a+rX", draft); err != nil {
+		return err
+	}
+	return os.Rename(draft, dir)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// run gives a command's last words as its error.
+func run(ctx context.Context, name string, args ...string) error {
+	out, err := exec.CommandContext(ctx, name, args...).CombinedOutput()
+	if out = bytes.TrimSpace(out); err != nil && len(out) > 0 {
+		return fmt.Errorf("%s", out[max(0, len(out)-1000):])
+	}
+	return err
+}
+
+// Installed reports whether the environment has been built.
+func (e Environment) Installed() bool { return exists(e.Packages) && exists(e.Code) }

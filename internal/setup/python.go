@@ -1,0 +1,72 @@
+// Package setup provides what etude needs of a machine: system packages, a
+// Python, and pinned environments in the user's cache.
+package setup
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"etude/internal/sandbox"
+	"etude/internal/task"
+)
+
+// The minor versions of Python 3 for which every pinned package has a wheel.
+const oldestPython, newestPython = 10, 13
+
+// A Python is an interpreter, stripped of any virtual environment or shim.
+type Python struct {
+	Exe     string `json:"exe"`
+	Version string `json:"version"`
+	Minor   int    `json:"minor"`
+	// ABI tells apart interpreters that cannot share compiled packages.
+	ABI string `json:"abi"`
+	// Lib holds the standard library and the interpreter's shared libraries.
+	Lib string `json:"lib"`
+	// Sites hold the user's own packages, among which may be a simulator.
+	Sites []string `json:"sites"`
+}
+
+const describePython = `
+import json, os, platform, site, sys, sysconfig
+print(json.dumps({
+    "exe": os.path.realpath(getattr(sys, "_base_executable", sys.executable)),
+    "version": platform.python_version(), "minor": sys.version_info[1],
+    "abi": sysconfig.get_config_var("SOABI"),
+    "lib": os.path.dirname(os.path.dirname(os.path.realpath(os.__file__))),
+    "sites": site.getsitepackages([sys.base_prefix]),
+}))`
+
+// FindPython returns ETUDE_PYTHON, or the first Python on PATH that will do.
+func FindPython(ctx context.Context) (Python, error) {
+	names := []string{"python3", "python3.13", "python3.12", "python3.11", "python3.10"}
+	if chosen := os.Getenv("ETUDE_PYTHON"); chosen != "" {
+		names = []string{chosen}
+	}
+	for _, name := range names {
+		var python Python
+		out, err := exec.CommandContext(ctx, name, "-I", "-S", "-c", describePython).Output()
+		if err == nil && json.Unmarshal(out, &python) == nil && oldestPython <= python.Minor && python.Minor <= newestPython {
+			return python, nil
+		}
+	}
+	if ctx.Err() != nil {
+		return Python{}, context.Cause(ctx)
+	}
+	return Python{}, task.HostFailuref("found no Python 3.%d to 3.%d (tried %s); install one, as with `uv python install 3.12`, or name it in ETUDE_PYTHON",
+		oldestPython, newestPython, strings.Join(names, ", "))
+}
+
+// Show lets a sandbox run the interpreter, without the user's packages.
+func (p Python) Show(spec *sandbox.Spec) {
+	for _, path := range []string{p.Exe, p.Lib} {
+		if !sandbox.Contains("/usr", path) {
+			spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: path, Target: path})
+		}
+	}
+	system, _ := filepath.Glob("/usr/local/lib/python3*/*-packages")
+	spec.Hide = append(append(spec.Hide, p.Sites...), system...)
+}

@@ -1,0 +1,1 @@
+"""The trusted side: simulators, motion, perception and rendering."""

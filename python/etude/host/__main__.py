@@ -1,0 +1,28 @@
+"""A warm worker: serves one episode after another until etude hangs up."""
+
+import contextlib
+import gc
+import os
+import sys
+
+import mujoco
+
+from etude import wire
+from etude.host.server import Server
+
+
+def main() -> None:
+    # Left alone, MuJoCo writes its warnings to a file in the working directory.
+    mujoco.set_mju_user_warning(lambda message: print(message, file=sys.stderr))
+    # robosuite collects garbage at every reset; this spares it the imports.
+    gc.freeze()
+    channel, server = wire.Channel(), Server()
+    with contextlib.suppress(EOFError):
+        while True:
+            request = wire.unpack(channel.receive())
+            channel.send(wire.pack(getattr(server, request.pop("op"))(**request)))
+    os._exit(0)  # GL drivers raise when they are torn down in the wrong order
+
+
+if __name__ == "__main__":
+    main()

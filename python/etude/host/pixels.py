@@ -1,0 +1,107 @@
+"""Perception level `pixels`: colour words and depth clusters, from RGB-D alone."""
+
+import re
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from etude.host.clouds import View
+from etude.host.values import Floats, Mask
+
+# Bounds on hue (0 to 180), saturation and value (0 to 255), as OpenCV scales them.
+_GREY = [((0, 0, 60), (180, 40, 199))]
+_COLOURS = {
+    "red": [((0, 110, 25), (8, 255, 255)), ((165, 110, 25), (180, 255, 255))],
+    "orange": [((9, 140, 130), (21, 255, 255))],
+    "brown": [((5, 60, 30), (21, 255, 170))],
+    "yellow": [((22, 90, 90), (34, 255, 255))],
+    "green": [((35, 60, 20), (85, 255, 255))],
+    "blue": [((86, 70, 25), (130, 255, 255))],
+    "purple": [((131, 60, 25), (164, 255, 255))],
+    "white": [((0, 0, 200), (180, 40, 255))],
+    "grey": _GREY,
+    "gray": _GREY,
+    "black": [((0, 0, 0), (180, 90, 59))],
+}
+
+_FEWEST_PIXELS = 20
+_MOST_SEGMENTS = 10
+_DEPTH_STEP_M = 0.015  # between neighbours on one object
+_TABLE_THICKNESS_M = 0.003
+_RESTING_M = 0.015
+
+
+@dataclass(frozen=True)
+class Segment:
+    mask: Mask
+    score: float
+
+
+@dataclass(frozen=True)
+class _Table:
+    height: float
+    low_xy: Floats
+    high_xy: Floats
+
+    def under(self, points: Floats) -> Mask:
+        within = (self.low_xy <= points[:, :2]) & (points[:, :2] <= self.high_xy)
+        return within[:, 0] & within[:, 1] & (points[:, 2] > self.height - _TABLE_THICKNESS_M)
+
+
+def segment(view: View, text: str) -> tuple[list[Segment], str]:
+    """Return the segments that fit a text, best first, and what they were matched by."""
+    words = re.findall(r"[a-z]+", text.lower())
+    table = _find_table(view)
+    # In "the red cube on the green one", the first colour is the one wanted.
+    if colour := next((word for word in words if word in _COLOURS), None):
+        return _rank(view, table, _coloured(view, colour)), f"the colour {colour}"
+    shape = view.image.depth_m.shape
+    points = view.base_points(*np.indices(shape).reshape(2, -1))
+    raised = points[:, 2] > table.height + _TABLE_THICKNESS_M
+    if set(words) - {"a", "the", "top"} in ({"table"}, {"tabletop"}):
+        return [Segment((table.under(points) & ~raised).reshape(shape), 1.0)], "the largest plane"
+    return _rank(view, table, (table.under(points) & raised).reshape(shape)), "depth alone"
+
+
+def _coloured(view: View, colour: str) -> Mask:
+    hsv = cv2.cvtColor(view.image.rgb, cv2.COLOR_RGB2HSV)
+    bands = [cv2.inRange(hsv, np.array(low), np.array(high)) for low, high in _COLOURS[colour]]
+    return np.asarray(np.any(bands, axis=0))
+
+
+def _find_table(view: View) -> _Table:
+    """Take the height that most pixels share."""
+    rows, columns = view.image.depth_m.shape
+    points = view.base_points(*np.mgrid[0:rows:8, 0:columns:8].reshape(2, -1))
+    levels = np.round(points[:, 2] / _TABLE_THICKNESS_M)
+    distinct, counts = np.unique(levels, return_counts=True)
+    top = points[np.abs(levels - distinct[counts.argmax()]) <= 1]
+    return _Table(float(np.median(top[:, 2])), top[:, :2].min(axis=0), top[:, :2].max(axis=0))
+
+
+def _rank(view: View, table: _Table, candidates: Mask) -> list[Segment]:
+    """Split candidates into objects. One that rests on the table beats one that does not."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(
+        _cut_at_depth_steps(view, candidates).astype(np.uint8), connectivity=4
+    )
+    areas = stats[:, cv2.CC_STAT_AREA]
+    largest = sorted(range(1, count), key=lambda label: -areas[label])[:_MOST_SEGMENTS]
+    segments = []
+    for label in largest:
+        if areas[label] < _FEWEST_PIXELS:
+            break
+        mask = labels == label
+        points = view.base_points(*np.divmod(np.flatnonzero(mask), mask.shape[1]))
+        over = table.under(points).mean() > 0.5
+        resting = over and points[:, 2].min() < table.height + _RESTING_M
+        size = areas[label] / areas[largest[0]]
+        segments.append(Segment(mask, (int(over) + int(resting) + float(size)) / 3))
+    return sorted(segments, key=lambda found: -found.score)
+
+
+def _cut_at_depth_steps(view: View, mask: Mask) -> Mask:
+    depth, cut = view.image.depth_m, mask.copy()
+    cut[1:] &= ~(mask[:-1] & (np.abs(np.diff(depth, axis=0)) > _DEPTH_STEP_M))
+    cut[:, 1:] &= ~(mask[:, :-1] & (np.abs(np.diff(depth, axis=1)) > _DEPTH_STEP_M))
+    return cut

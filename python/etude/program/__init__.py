@@ -1,0 +1,1 @@
+"""The untrusted side: loads a program and forwards its calls."""
