@@ -33,6 +33,8 @@ type Attempt struct {
 	Task      task.Task
 	Prompt    string
 	Workspace Workspace
+	// EpisodesLeft is what the budget held at the start; negative if it has no such limit.
+	EpisodesLeft int
 	// Scratch is an empty folder that the sandbox does not show unless the
 	// agent mounts it. It is removed after the attempt.
 	Scratch string

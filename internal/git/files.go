@@ -1,0 +1,145 @@
+package git
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"syscall"
+)
+
+// Bounds on a program that is held in memory.
+const (
+	MaxFiles = 2000
+	MaxBytes = 64 << 20
+)
+
+// ErrTooLarge is the answer to a folder beyond the bounds.
+var ErrTooLarge = fmt.Errorf("a program may have at most %d files and %d MB", MaxFiles, MaxBytes>>20)
+
+// A Mode is git's word for the kind of a file.
+type Mode string
+
+// The kinds of file in a tree.
+const (
+	Regular    Mode = "100644"
+	Executable Mode = "100755"
+	Link       Mode = "120000"
+)
+
+// A File is a file's content, or a link's target.
+type File struct {
+	Mode Mode
+	Data []byte
+}
+
+// Files is a small tree in memory, by path.
+type Files map[string]File
+
+// ReadFolder reads a folder that someone else may be writing. It follows no
+// link, and passes over pipes and devices as git does.
+func ReadFolder(dir string, skip func(path string) bool) (Files, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	files, room, entries := Files{}, int64(MaxBytes), 0
+	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case name == ".":
+			return err
+		case skip(name) && entry.IsDir():
+			return fs.SkipDir
+		case skip(name):
+			return nil
+		case err != nil:
+			return err
+		case entry.Type() == fs.ModeSymlink:
+			var target string
+			target, err = root.Readlink(name)
+			files[name] = File{Link, []byte(target)}
+		case entry.Type().IsRegular():
+			files[name], err = readFile(root, name, room)
+			room -= int64(len(files[name].Data))
+		}
+		if entries++; entries > MaxFiles {
+			return ErrTooLarge
+		}
+		return err
+	})
+	return files, err
+}
+
+func readFile(root *os.Root, name string, room int64) (File, error) {
+	// Without waiting, in case the file has just been swapped for a pipe.
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return File{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return File{}, err
+	case !info.Mode().IsRegular():
+		return File{}, fmt.Errorf("%s changed while it was read", name)
+	case info.Size() > room:
+		return File{}, ErrTooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(file, room))
+	if info.Mode()&0o100 != 0 {
+		return File{Executable, data}, err
+	}
+	return File{Regular, data}, err
+}
+
+// WriteFolder puts the files in an empty folder. Everyone may read them,
+// whatever the umask, because root's programs run as nobody.
+func (files Files) WriteFolder(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	err = root.Chmod(".", 0o755)
+	for name, file := range files {
+		err = errors.Join(err, writeFile(root, name, file))
+	}
+	return err
+}
+
+func writeFile(root *os.Root, name string, file File) error {
+	err := root.MkdirAll(path.Dir(name), 0o755)
+	for dir := path.Dir(name); err == nil && dir != "."; dir = path.Dir(dir) {
+		err = root.Chmod(dir, 0o755)
+	}
+	if err != nil {
+		return err
+	}
+	if file.Mode == Link {
+		return root.Symlink(string(file.Data), name)
+	}
+	mode := fs.FileMode(0o644)
+	if file.Mode == Executable {
+		mode = 0o755
+	}
+	return errors.Join(root.WriteFile(name, file.Data, mode), root.Chmod(name, mode))
+}
+
+// Digest tells trees apart without a repository.
+func (files Files) Digest() string {
+	sum := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		fmt.Fprintf(sum, "%q %s %x\n", name, files[name].Mode, sha256.Sum256(files[name].Data))
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)[:10])
+}

@@ -1,0 +1,84 @@
+// Package lab holds the durable steps that methods are written in. A step has a
+// key that names its position, and stores its result before it returns. To
+// resume is to run the method again: finished steps answer from the store.
+package lab
+
+import (
+	"context"
+	"sync/atomic"
+
+	"etude/internal/agent"
+	"etude/internal/git"
+	"etude/internal/pool"
+	"etude/internal/sandbox"
+	"etude/internal/setup"
+	"etude/internal/store"
+	"etude/internal/task"
+)
+
+// Progress tells the user what is going on. Several goroutines may use it.
+type Progress interface {
+	// Say adds a line that stays.
+	Say(line string)
+	// Status replaces the line under a key. The empty text removes it.
+	Status(key, text string)
+}
+
+// Options are the parts that a Lab works with.
+type Options struct {
+	Store     *store.Store
+	Benchmark task.Benchmark
+	Pool      *pool.Local
+	Progress  Progress
+	Budget    Budget
+
+	Agent agent.Agent
+	// Agents is how many attempts may run at once.
+	Agents  int
+	Sandbox sandbox.Sandbox
+	Python  setup.Environment
+	// Hide lists paths that no agent may see.
+	Hide []string
+}
+
+// A Lab carries out one run.
+type Lab struct {
+	Options
+	meter *meter
+	// judging is set once a held-out case has been asked for.
+	judging atomic.Bool
+}
+
+// Open starts the run's clock.
+func Open(ctx context.Context, options Options) (*Lab, error) {
+	m, err := startMeter(ctx, options.Store, options.Budget)
+	return &Lab{Options: options, meter: m}, err
+}
+
+// Close stops the clock.
+func (l *Lab) Close() error { return l.meter.stop() }
+
+func step[T any](ctx context.Context, l *Lab, key string, do func() (T, error)) (value T, err error) {
+	if finished, err := l.Store.Step(ctx, key, &value); finished || err != nil {
+		return value, err
+	}
+	if value, err = do(); err != nil {
+		return value, err
+	}
+	return value, l.Store.SaveStep(key, value)
+}
+
+// Begin returns the tree that work on a task starts from: the program given or,
+// if that is nil, the benchmark's starter.
+func (l *Lab) Begin(ctx context.Context, t task.Task, program git.Files) (string, error) {
+	return step(ctx, l, "begin/"+t.ID, func() (string, error) {
+		if program == nil {
+			program = l.starter(t)
+		}
+		return l.Store.Programs.Save(ctx, program)
+	})
+}
+
+func (l *Lab) starter(t task.Task) git.Files {
+	return git.Files{t.Entry: {Mode: git.Regular, Data: []byte(l.Benchmark.Guide(t)[t.Entry])}}
+}

@@ -1,0 +1,122 @@
+package lab
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"etude/internal/git"
+	"etude/internal/task"
+	"etude/internal/workspace"
+)
+
+// Workspace opens a workspace in dir whose sim is charged to key. With a nil
+// program it holds the benchmark's starter.
+func (l *Lab) Workspace(ctx context.Context, key string, t task.Task, dir string, program git.Files) (*workspace.Workspace, error) {
+	if program == nil {
+		program = l.starter(t)
+	}
+	return (&practice{lab: l, key: key, task: t}).open(ctx, dir, program)
+}
+
+// A practice is the workspace.Player of one attempt: dev cases only, within budget.
+type practice struct {
+	lab  *Lab
+	key  string
+	task task.Task
+	// changed hears what an attempt has spent so far. It is nil for a person,
+	// who sees sim's own output and needs no news of it.
+	changed func(task.Usage)
+
+	mu       sync.Mutex
+	used     task.Usage
+	lastTree string
+}
+
+func (p *practice) open(ctx context.Context, dir string, program git.Files) (*workspace.Workspace, error) {
+	l := p.lab
+	return workspace.Open(ctx, workspace.Options{
+		Task: p.task, Dir: dir, Guide: l.Benchmark.Guide(p.task), Program: program, Player: p,
+		Sandbox: l.Sandbox, Python: l.Python, Hide: l.Hide, Say: p.say,
+	})
+}
+
+func (p *practice) say(line string) { p.lab.Progress.Say(p.task.ID + ": " + line) }
+
+func (p *practice) charge(u task.Usage) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.used = p.used.Plus(u); p.changed != nil {
+		p.changed(p.used)
+	}
+	return p.lab.meter.charge(p.key, u)
+}
+
+func (p *practice) Play(ctx context.Context, program git.Files, cases []task.Case) ([]task.Episode, error) {
+	return p.play(ctx, program, cases, true)
+}
+
+func (p *practice) Sample(ctx context.Context, program git.Files, cases []task.Case) ([]task.Episode, error) {
+	return p.play(ctx, program, cases, false)
+}
+
+func (p *practice) play(ctx context.Context, program git.Files, cases []task.Case, keep bool) (_ []task.Episode, err error) {
+	dev := p.task.Cases[task.Dev]
+	for _, c := range cases {
+		if !slices.Contains(dev, c) {
+			return nil, task.Misusef("case %s is not a dev case; choose from %s", c, task.FormatCases(dev))
+		}
+	}
+	if err := p.lab.meter.reserve(len(cases)); err != nil {
+		return nil, err
+	}
+	played := map[task.Case]task.Episode{}
+	defer func() { _ = p.lab.meter.reserve(len(played) - len(cases)) }()
+
+	var tree string
+	if keep {
+		if tree, err = p.lab.Store.Programs.Save(ctx, program); err != nil {
+			return nil, err
+		}
+		p.mu.Lock()
+		p.lastTree = tree
+		p.mu.Unlock()
+	}
+	// An attempt that starts again plays anew, so its batches have no position.
+	batch := fmt.Sprintf("%s/sim/%.10s", p.key, rand.Text())
+	err = p.lab.play(ctx, batch, p.task, tree, program, cases, func(e task.Episode) error {
+		played[e.Case] = e
+		return p.charge(task.Usage{Episodes: 1})
+	})
+	if err != nil {
+		return nil, err
+	}
+	if keep && p.changed != nil {
+		p.say(fmt.Sprintf("sim run: %d/%d dev cases passed", task.Passed(inOrder(played, cases)), len(cases)))
+	}
+	return inOrder(played, cases), nil
+}
+
+func (p *practice) EpisodesLeft() int { return p.lab.meter.episodesLeft() }
+
+func (p *practice) Cameras() []string {
+	if renderer, draws := p.lab.Benchmark.(task.Renderer); draws {
+		return renderer.Cameras(p.task)
+	}
+	return nil
+}
+
+func (p *practice) Frame(ctx context.Context, e task.Episode, camera string, tick int) (png []byte, err error) {
+	renderer, draws := p.lab.Benchmark.(task.Renderer)
+	if !draws {
+		return nil, errors.ErrUnsupported
+	}
+	err = p.lab.Pool.Do(ctx, func() error {
+		png, err = renderer.Frame(ctx, p.task, e.States, camera, tick)
+		return err
+	})
+	return png, err
+}

@@ -1,0 +1,115 @@
+package lab
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"etude/internal/store"
+	"etude/internal/task"
+)
+
+// Keys of the steps that open and close every run.
+const (
+	manifestKey = "manifest"
+	resultsKey  = "results"
+)
+
+// A Manifest says what a run is.
+type Manifest struct {
+	Started time.Time `json:"started"`
+	Method  string    `json:"method"`
+	Agent   string    `json:"agent,omitempty"`
+	Tasks   []string  `json:"tasks"`
+	// Settings holds, by name, all that a resume must not change.
+	Settings map[string]json.RawMessage `json:"settings"`
+}
+
+// Differs names a setting in which two manifests differ, if any.
+func (m Manifest) Differs(other Manifest) string {
+	for _, name := range slices.Sorted(maps.Keys(m.Settings)) {
+		if string(m.Settings[name]) != string(other.Settings[name]) {
+			return name
+		}
+	}
+	return ""
+}
+
+// Enrol records what a new run is, or checks that a resumed one is still that.
+func Enrol(ctx context.Context, s *store.Store, manifest Manifest) (resumed bool, err error) {
+	var recorded Manifest
+	if resumed, err = s.Step(ctx, manifestKey, &recorded); err != nil {
+		return false, err
+	} else if !resumed {
+		return false, s.SaveStep(manifestKey, manifest)
+	}
+	if name := manifest.Differs(recorded); name != "" {
+		return true, task.Misusef("the run in %s began with another %s, and a resume may change only budgets and parallelism; change it back, or name another folder with --out", s.Dir, name)
+	}
+	return true, nil
+}
+
+// Finish records a run's results, and puts each one's program where a person can read it.
+func (l *Lab) Finish(ctx context.Context, results []task.Result) error {
+	_, err := step(ctx, l, resultsKey, func() ([]task.Result, error) {
+		for _, result := range results {
+			program, err := l.Store.Programs.Load(ctx, result.Program)
+			dir := ProgramDir(l.Store.Dir, result.Task)
+			if err = errors.Join(err, remove(dir)); err == nil {
+				err = program.WriteFolder(dir)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("cannot write the program: %w", err)
+			}
+		}
+		return results, nil
+	})
+	return err
+}
+
+// ProgramDir is where a finished run keeps a task's program as plain files.
+func ProgramDir(run, taskID string) string { return filepath.Join(run, "programs", taskID) }
+
+// The statuses of a run.
+const (
+	Finished   = "finished"
+	Running    = "running"
+	Incomplete = "incomplete"
+)
+
+// A Record is a run as `etude run` and `etude show` print it.
+type Record struct {
+	Run    string `json:"run"`
+	Status string `json:"status"`
+	Manifest
+	// Results is empty until the run has finished.
+	Results []task.Result `json:"results"`
+	Usage   task.Usage    `json:"usage"`
+}
+
+// ReadRecord reads the run in a folder, whether or not it is running.
+func ReadRecord(ctx context.Context, dir string) (Record, error) {
+	s, err := store.Read(ctx, dir)
+	if err != nil {
+		return Record{}, err
+	}
+	defer s.Close()
+	record := Record{Run: s.Dir, Status: Incomplete, Results: []task.Result{}}
+	if _, err := s.Step(ctx, manifestKey, &record.Manifest); err != nil {
+		return record, err
+	}
+	if finished, err := s.Step(ctx, resultsKey, &record.Results); err != nil {
+		return record, err
+	} else if finished {
+		record.Status = Finished
+	} else if store.Running(dir) {
+		record.Status = Running
+	}
+	record.Usage, err = s.Usage(ctx)
+	return record, err
+}

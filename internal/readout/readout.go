@@ -1,0 +1,96 @@
+// Package readout words results and traces, for agents and people alike. It is
+// brief, because an agent pays for every token that it reads.
+package readout
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"etude/internal/task"
+)
+
+// mostCauses bounds a table in which every case failed in its own way.
+const mostCauses = 12
+
+// Plain keeps a program's or an agent's text from steering a terminal.
+func Plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\r' {
+			return -1
+		}
+		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
+			return '�'
+		}
+		return r
+	}, text)
+}
+
+// Line is Plain on one line.
+func Line(text string) string { return strings.Join(strings.Fields(Plain(text)), " ") }
+
+// Score words a result's number with its interval and conditions.
+func Score(r task.Result) string {
+	sandbox := r.Sandbox
+	if !r.Sealed {
+		sandbox = "UNSEALED, sandbox " + sandbox
+	}
+	return fmt.Sprintf("%d/%d passed, %.0f%% (95%% interval %.0f-%.0f%%; %s, %s, %s)",
+		r.Passed, r.Cases, 100*r.Score, 100*r.Interval[0], 100*r.Interval[1], r.Split, r.Perception, sandbox)
+}
+
+// Table lists episodes by how they ended: passes first, then the commonest cause.
+func Table(w io.Writer, episodes []task.Episode) {
+	type row struct {
+		outcome task.Outcome
+		cause   string
+		cases   []task.Case
+		ticks   int
+	}
+	var rows []*row
+	for _, e := range episodes {
+		at := slices.IndexFunc(rows, func(r *row) bool { return r.outcome == e.Outcome && r.cause == e.Cause })
+		if at < 0 {
+			at, rows = len(rows), append(rows, &row{outcome: e.Outcome, cause: e.Cause})
+		}
+		rows[at].cases, rows[at].ticks = append(rows[at].cases, e.Case), rows[at].ticks+e.Ticks
+	}
+	slices.SortStableFunc(rows, func(a, b *row) int {
+		return cmp.Or(cmp.Compare(min(len(a.cause), 1), min(len(b.cause), 1)), len(b.cases)-len(a.cases))
+	})
+	for _, r := range rows[:min(len(rows), mostCauses)] {
+		fmt.Fprintf(w, "  %-7s %3d  cases %s; mean %d ticks\n", r.outcome, len(r.cases), task.FormatCases(r.cases), r.ticks/len(r.cases))
+		if r.cause != "" {
+			fmt.Fprintf(w, "%15s%s\n", "", Line(r.cause))
+		}
+	}
+	if len(rows) > mostCauses {
+		fmt.Fprintf(w, "  and %d more causes\n", len(rows)-mostCauses)
+	}
+}
+
+// FirstFailure returns the first episode that did not pass, or else the first.
+func FirstFailure(episodes []task.Episode) task.Episode {
+	return episodes[max(0, slices.IndexFunc(episodes, func(e task.Episode) bool { return e.Outcome != task.Pass }))]
+}
+
+// LastLine returns the line that ends a traceback or a log, cut to a readable length.
+func LastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return fmt.Sprintf("%.300s", Line(text[strings.LastIndexByte(text, '\n')+1:]))
+}
+
+// Spending words episodes and, if a model was used, tokens and dollars.
+func Spending(u task.Usage) string {
+	text := fmt.Sprintf("%d dev episodes", u.Episodes)
+	if tokens := u.Tokens.Total(); tokens > 0 {
+		text += fmt.Sprintf(", %d tokens", tokens)
+	}
+	if u.USD > 0 {
+		text += fmt.Sprintf(", $%.2f", u.USD)
+	}
+	return text
+}

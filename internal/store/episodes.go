@@ -1,0 +1,67 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+
+	"etude/internal/task"
+)
+
+// SaveEpisode records an episode of a batch, with its trace and states if it has them.
+func (s *Store) SaveEpisode(batch string, t task.Task, tree string, e task.Episode) error {
+	var trace, states string
+	if e.Trace != nil {
+		data, err := json.Marshal(e.Trace)
+		if err == nil {
+			trace, err = s.saveBlob(data)
+		}
+		if err == nil {
+			states, err = s.saveBlob(e.States)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.exec("INSERT INTO episodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		batch, t.ID, t.SplitOf(e.Case), tree, e.Case, e.Outcome, e.Score, e.Ticks, e.Frames, e.Cause, e.Progress, trace, states)
+}
+
+// Episodes returns what a batch has played so far, without traces and states.
+func (s *Store) Episodes(ctx context.Context, batch string) (map[task.Case]task.Episode, error) {
+	rows, err := s.db.QueryContext(ctx, `SELECT "case", outcome, score, ticks, frames, cause, progress FROM episodes WHERE batch = ?`, batch)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	episodes := map[task.Case]task.Episode{}
+	for rows.Next() {
+		var e task.Episode
+		if err := rows.Scan(&e.Case, &e.Outcome, &e.Score, &e.Ticks, &e.Frames, &e.Cause, &e.Progress); err != nil {
+			return nil, err
+		}
+		episodes[e.Case] = e
+	}
+	return episodes, rows.Err()
+}
+
+// LoadEvidence fills in the trace and states of an episode that a tree played.
+func (s *Store) LoadEvidence(ctx context.Context, taskID, tree string, e *task.Episode) error {
+	var trace, states string
+	err := s.db.QueryRowContext(ctx, `SELECT trace, states FROM episodes WHERE task = ? AND tree = ? AND "case" = ? ORDER BY id DESC`,
+		taskID, tree, e.Case).Scan(&trace, &states)
+	if errors.Is(err, sql.ErrNoRows) {
+		return errors.New("the run has no record of case " + string(e.Case))
+	} else if err != nil {
+		return err
+	}
+	data, err := s.loadBlob(trace)
+	if err == nil {
+		err = json.Unmarshal(data, &e.Trace)
+	}
+	if err == nil {
+		e.States, err = s.loadBlob(states)
+	}
+	return err
+}

@@ -1,0 +1,157 @@
+// Package store is a run's folder: steps, episodes and charges in SQLite,
+// programs in git, and traces as blobs. What a method of it has written is on
+// disk when it returns. Writes ignore cancellation, so that work which was paid
+// for is kept.
+package store
+
+import (
+	"context"
+	"database/sql"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	_ "modernc.org/sqlite" // the driver
+
+	"etude/internal/git"
+	"etude/internal/task"
+)
+
+// Format is the version of a run's folder that this release writes.
+const Format = 1
+
+const (
+	databaseName = "run.db"
+	lockName     = "lock"
+)
+
+//go:embed schema.sql
+var schema string
+
+// A Store is an open run.
+type Store struct {
+	Dir string
+	// Programs is set only in a Store opened for writing.
+	Programs git.Repo
+
+	db   *sql.DB
+	lock *flock.Flock
+}
+
+// IsRun reports whether a folder holds a run.
+func IsRun(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, databaseName))
+	return err == nil
+}
+
+// Running reports whether some etude has the run open for writing.
+func Running(dir string) bool {
+	lock := flock.New(filepath.Join(dir, lockName), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// Open opens a run for writing, or begins one in a new or empty folder.
+func Open(ctx context.Context, dir string) (*Store, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, _ := os.ReadDir(dir)
+	if !IsRun(dir) && len(entries) > 0 && (len(entries) > 1 || entries[0].Name() != lockName) {
+		return nil, task.Misusef("%s holds other files and no run; name a new or empty folder", dir)
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	s := &Store{Dir: dir, lock: flock.New(filepath.Join(dir, lockName))}
+	if locked, err := s.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("another etude is running in %s; wait for it, or name another folder with --out", dir)
+	}
+	if err = s.connect(ctx, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"); err == nil {
+		s.Programs, err = git.Open(ctx, filepath.Join(dir, "programs.git"))
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Read opens a run, finished or not, without disturbing it.
+func Read(ctx context.Context, dir string) (*Store, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{Dir: dir}
+	if err := s.connect(ctx, "mode=ro"); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Store) connect(ctx context.Context, options string) (err error) {
+	address := url.URL{Scheme: "file", Path: filepath.Join(s.Dir, databaseName), RawQuery: "_pragma=busy_timeout(10000)&" + options}
+	if s.db, err = sql.Open("sqlite", address.String()); err != nil {
+		return err
+	}
+	s.db.SetMaxOpenConns(1)
+	var format int
+	switch err := s.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&format); {
+	case err != nil:
+		return fmt.Errorf("cannot open the run in %s: %w", s.Dir, err)
+	case format > Format:
+		return fmt.Errorf("the run in %s has format %d, and this etude reads up to %d; upgrade etude", s.Dir, format, Format)
+	case format == 0:
+		return s.exec("BEGIN;" + schema + "COMMIT;")
+	}
+	return nil
+}
+
+// Close lets another etude open the run.
+func (s *Store) Close() (err error) {
+	if s.db != nil {
+		err = s.db.Close()
+	}
+	if s.lock != nil {
+		err = errors.Join(err, s.lock.Close())
+	}
+	return err
+}
+
+func (s *Store) exec(query string, args ...any) error {
+	if _, err := s.db.ExecContext(context.Background(), query, args...); err != nil {
+		return fmt.Errorf("cannot write the run in %s: %w", s.Dir, err)
+	}
+	return nil
+}
+
+// Step reads a finished step into value, and reports whether there is one.
+func (s *Store) Step(ctx context.Context, key string, value any) (bool, error) {
+	var data []byte
+	err := s.db.QueryRowContext(ctx, "SELECT value FROM steps WHERE key = ?", key).Scan(&data)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, value)
+	}
+	return err == nil, err
+}
+
+// SaveStep records a step. A step finishes only once.
+func (s *Store) SaveStep(key string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return s.exec("INSERT INTO steps VALUES (?, ?)", key, string(data))
+}

@@ -1,0 +1,98 @@
+package workspace
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"etude/internal/readout"
+	"etude/internal/suggest"
+	"etude/internal/task"
+)
+
+const defaultTimeout = 10 * time.Minute
+
+// commands builds sim's command line. Runs that it starts last as long as ctx.
+func (w *Workspace) commands(ctx context.Context) *cobra.Command {
+	root := &cobra.Command{
+		Use: "sim", Short: "Play this workspace's program on dev cases, and see what happened",
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.AddCommand(w.runCommand(ctx), w.waitCommand(), w.stopCommand(), w.traceCommand())
+	if len(w.options.Player.Cameras()) > 0 {
+		root.AddCommand(w.frameCommand())
+	}
+	suggest.Teach(root)
+	return root
+}
+
+func timeoutFlag(cmd *cobra.Command) *time.Duration {
+	return cmd.Flags().Duration("timeout", defaultTimeout, "stop waiting, with exit 124; the run goes on")
+}
+
+func (w *Workspace) runCommand(ctx context.Context) *cobra.Command {
+	cmd := &cobra.Command{Use: "run", Short: "Play dev cases, and group the failures by cause", Args: cobra.NoArgs}
+	list := cmd.Flags().String("cases", task.FormatCases(w.options.Task.Cases[task.Dev]), "dev cases to play")
+	timeout := timeoutFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cases, err := task.ParseCases(*list)
+		if err != nil {
+			return task.Misusef("--cases: %w", err)
+		}
+		r, err := w.start(ctx, cases)
+		if err != nil {
+			return err
+		}
+		return w.report(cmd.Context(), cmd.OutOrStdout(), *timeout, r)
+	}
+	return cmd
+}
+
+func (w *Workspace) waitCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "wait", Short: "Print the result of a run whose command was cut off", Args: cobra.NoArgs}
+	timeout := timeoutFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		runs := w.unread()
+		if len(runs) == 0 {
+			cmd.Println("no run is going or unread")
+		}
+		return w.report(cmd.Context(), cmd.OutOrStdout(), *timeout, runs...)
+	}
+	return cmd
+}
+
+func (w *Workspace) stopCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "stop", Short: "End the runs that are going; episodes not yet played cost nothing", Args: cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) {
+			runs := w.unread()
+			for _, r := range runs {
+				r.cancel()
+				<-r.done
+				w.forget(r)
+			}
+			cmd.Printf("stopped %d\n", len(runs))
+		},
+	}
+}
+
+func (w *Workspace) traceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "trace [CASE]", Short: "Show a case's latest episode call by call (default: the first failure)",
+		Args: cobra.MaximumNArgs(1),
+	}
+	calls := cmd.Flags().String("calls", "", "show these calls, such as 3-9, with all that they printed")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		span, err := readout.ParseSpan(*calls)
+		if err != nil {
+			return err
+		}
+		e, err := w.episode(args)
+		if err == nil {
+			readout.Trace(cmd.OutOrStdout(), e, span)
+		}
+		return err
+	}
+	return cmd
+}

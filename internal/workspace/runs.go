@@ -1,0 +1,149 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"time"
+
+	"etude/internal/git"
+	"etude/internal/readout"
+	"etude/internal/task"
+)
+
+// maxUnread bounds the runs that can be going, or waiting to be read, at once.
+const maxUnread = 8
+
+// A run is one `sim run`. It stays in Workspace.runs until its result is read.
+type run struct {
+	cancel   context.CancelFunc
+	done     chan struct{}
+	episodes []task.Episode
+	err      error
+}
+
+// Unread implements agent.Workspace.
+func (w *Workspace) Unread() bool { return len(w.unread()) > 0 }
+
+// HostFailure returns the host failure that ended the latest run, if one did.
+func (w *Workspace) HostFailure() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.failure
+}
+
+func (w *Workspace) unread() []*run {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.runs)
+}
+
+func (w *Workspace) forget(r *run) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.runs = slices.DeleteFunc(w.runs, func(other *run) bool { return other == r })
+}
+
+// start plays the program as it is now, whatever the agent does to it meanwhile.
+func (w *Workspace) start(ctx context.Context, cases []task.Case) (*run, error) {
+	program, err := ReadProgram(w.Dir())
+	if pathErr, is := errors.AsType[*fs.PathError](err); is {
+		return nil, task.Misusef("cannot read all of the workspace: %w", pathErr.Err)
+	} else if errors.Is(err, git.ErrTooLarge) {
+		return nil, task.Misusef("%w; move the rest to /tmp", err)
+	} else if err != nil {
+		return nil, err
+	}
+	if _, has := program[w.options.Task.Entry]; !has {
+		return nil, task.Misusef("the workspace has no %s; write it first", w.options.Task.Entry)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.runs) >= maxUnread {
+		return nil, task.Misusef("%d runs are unread; `sim wait` reads them, `sim stop` drops them", maxUnread)
+	}
+	r := &run{done: make(chan struct{})}
+	ctx, r.cancel = context.WithCancel(ctx)
+	w.runs = append(w.runs, r)
+	w.busy.Go(func() {
+		defer close(r.done)
+		defer r.cancel()
+		r.episodes, r.err = w.options.Player.Play(ctx, program, cases)
+		w.record(r)
+	})
+	return r, nil
+}
+
+func (w *Workspace) record(r *run) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if r.err == nil || task.IsHostFailure(r.err) {
+		w.failure = r.err
+	}
+	for _, e := range r.episodes {
+		w.latest[e.Case] = e
+	}
+	if r.err == nil {
+		w.last = r.episodes
+	}
+}
+
+// report waits for runs in turn, and writes their results.
+func (w *Workspace) report(ctx context.Context, out io.Writer, timeout time.Duration, runs ...*run) error {
+	expired := time.After(timeout)
+	for _, r := range runs {
+		select {
+		case <-r.done:
+		case <-expired:
+			return errStillGoing
+		case <-ctx.Done():
+		}
+		if ctx.Err() != nil {
+			return context.Canceled
+		}
+		w.forget(r)
+		if errors.Is(r.err, context.Canceled) {
+			return task.Misusef("the run was stopped")
+		} else if r.err != nil {
+			return r.err
+		}
+		w.summarise(out, r.episodes)
+	}
+	return nil
+}
+
+func (w *Workspace) summarise(out io.Writer, episodes []task.Episode) {
+	fmt.Fprintf(out, "%d/%d passed", task.Passed(episodes), len(episodes))
+	if left := w.options.Player.EpisodesLeft(); left >= 0 {
+		fmt.Fprintf(out, "; %d episodes left in the budget", left)
+	}
+	fmt.Fprintln(out)
+	readout.Table(out, episodes)
+	if failed := readout.FirstFailure(episodes); failed.Outcome != task.Pass {
+		if failed.Trace.Traceback != "" {
+			fmt.Fprintf(out, "case %s: %s\n", failed.Case, readout.LastLine(failed.Trace.Traceback))
+		}
+		fmt.Fprintf(out, "next: sim trace %s\n", failed.Case)
+	}
+}
+
+// episode returns the latest episode of the named case or, with none named, the
+// first failure of the latest run.
+func (w *Workspace) episode(args []string) (task.Episode, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(args) == 0 && len(w.last) > 0 {
+		return readout.FirstFailure(w.last), nil
+	} else if len(args) == 0 {
+		return task.Episode{}, task.Misusef("nothing has been played yet; start with `sim run`")
+	}
+	e, played := w.latest[task.Case(args[0])]
+	if !played {
+		return e, task.Misusef("case %.20q has not been played here; `sim run --cases` plays any of %s",
+			args[0], task.FormatCases(w.options.Task.Cases[task.Dev]))
+	}
+	return e, nil
+}

@@ -1,0 +1,29 @@
+"""`sim`: hands its arguments to etude, and prints the answer. It knows nothing else."""
+
+import json
+import os
+import socket
+import sys
+
+
+def main() -> int:
+    # By a short name, since a socket's path may have only 107 bytes.
+    os.chdir(os.path.dirname(os.path.abspath(__file__)))
+    try:
+        line = socket.socket(socket.AF_UNIX)
+        line.connect("socket")
+        line.sendall(json.dumps(sys.argv[1:]).encode())
+        answer = json.load(line.makefile("rb"))
+    except (OSError, ValueError):
+        print("sim: etude has closed this workspace", file=sys.stderr)
+        return 3
+    except KeyboardInterrupt:
+        return 130
+    sys.stdout.buffer.write(answer["stdout"].encode())
+    sys.stdout.flush()
+    sys.stderr.buffer.write(answer["stderr"].encode())
+    return int(answer["exit"])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

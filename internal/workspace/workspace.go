@@ -1,0 +1,147 @@
+// Package workspace is what an agent sees: its files, and the sim service that
+// plays them on dev cases.
+package workspace
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"etude/internal/git"
+	"etude/internal/sandbox"
+	"etude/internal/setup"
+	"etude/internal/task"
+)
+
+// A Player plays for a workspace. It, not the workspace, refuses cases outside
+// dev (a task.Misuse) and episodes beyond the budget (task.ErrBudget).
+type Player interface {
+	// Play returns episodes in the order of cases, with traces.
+	Play(ctx context.Context, program git.Files, cases []task.Case) ([]task.Episode, error)
+	// Sample is Play for a program that is not worth keeping.
+	Sample(ctx context.Context, program git.Files, cases []task.Case) ([]task.Episode, error)
+	// EpisodesLeft is negative if there is no such budget.
+	EpisodesLeft() int
+	Cameras() []string
+	Frame(ctx context.Context, e task.Episode, camera string, tick int) ([]byte, error)
+}
+
+// Options say what a workspace is for and what it may reach.
+type Options struct {
+	Task task.Task
+	// Dir is the workspace's folder. Files that are there already stay.
+	Dir     string
+	Guide   map[string]string
+	Program git.Files
+	Player  Player
+	Sandbox sandbox.Sandbox
+	Python  setup.Environment
+	// Hide lists paths that the agent must not see.
+	Hide []string
+	// Say tells the user what the agent is not told.
+	Say func(line string)
+}
+
+// A Workspace implements agent.Workspace.
+type Workspace struct {
+	options Options
+	tools   string
+	spec    sandbox.Spec
+	stop    func()
+	busy    sync.WaitGroup
+
+	mu     sync.Mutex
+	runs   []*run
+	latest map[task.Case]task.Episode
+	last   []task.Episode // of the latest run
+	// failure is the host failure that ended the latest run, if one did.
+	failure error
+}
+
+// Open fills a workspace and serves sim until Close, or until ctx ends.
+func Open(ctx context.Context, options Options) (*Workspace, error) {
+	w := &Workspace{options: options, latest: map[task.Case]task.Episode{}}
+	err := w.furnish()
+	if err == nil {
+		w.tools, err = os.MkdirTemp("", "etude-tools-")
+	}
+	if err == nil {
+		err = w.installTools()
+	}
+	if err == nil {
+		err = w.serve(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(w.tools))
+	}
+	return w, nil
+}
+
+func (w *Workspace) furnish() error {
+	o := w.options
+	files := git.Files{}
+	if _, err := os.Lstat(filepath.Join(o.Dir, o.Task.Entry)); err != nil {
+		for name, file := range o.Program {
+			files[name] = file
+		}
+	}
+	for name, text := range o.Guide {
+		if name != o.Task.Entry {
+			files[name] = git.File{Mode: git.Regular, Data: []byte(text)}
+		}
+	}
+	return files.WriteFolder(o.Dir)
+}
+
+// Close stops whatever sim is still playing, and leaves the files.
+func (w *Workspace) Close() error {
+	w.stop()
+	w.busy.Wait()
+	return os.RemoveAll(w.tools)
+}
+
+// Dir implements agent.Workspace.
+func (w *Workspace) Dir() string { return w.options.Dir }
+
+// Sandbox implements agent.Workspace.
+func (w *Workspace) Sandbox() (sandbox.Sandbox, sandbox.Spec) {
+	spec := w.spec
+	spec.Env, spec.Mounts, spec.Hide = slices.Clone(spec.Env), slices.Clone(spec.Mounts), slices.Clone(spec.Hide)
+	return w.options.Sandbox, spec
+}
+
+// Sample implements agent.Workspace.
+func (w *Workspace) Sample(ctx context.Context, replaced map[string][]byte, cases []task.Case) ([]task.Episode, error) {
+	program, err := ReadProgram(w.Dir())
+	if err != nil {
+		return nil, err
+	}
+	for name, data := range replaced {
+		program[name] = git.File{Mode: program[name].Mode, Data: data}
+	}
+	return w.options.Player.Sample(ctx, program, cases)
+}
+
+// IsFor reports whether a folder has been a workspace for a task.
+func IsFor(dir string, t task.Task) bool {
+	page, _ := os.ReadFile(filepath.Join(dir, "TASK.md"))
+	title, _, _ := strings.Cut(string(page), "\n")
+	return strings.HasSuffix(strings.TrimSpace(title), "# "+t.ID)
+}
+
+// furniture is what a workspace holds besides the program.
+var furniture = []string{"TASK.md", "API.md", framesDir, "proposals"}
+
+// ReadProgram reads the program in a folder: all but a workspace's own files,
+// hidden files and Python's caches.
+func ReadProgram(dir string) (git.Files, error) {
+	return git.ReadFolder(dir, func(name string) bool {
+		base := path.Base(name)
+		return slices.Contains(furniture, name) || strings.HasPrefix(base, ".") || base == "__pycache__"
+	})
+}
