@@ -1,0 +1,111 @@
+// Package cli is etude's command line: one file per command, and their wiring.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"etude/internal/readout"
+	"etude/internal/sandbox"
+	"etude/internal/suggest"
+	"etude/internal/task"
+)
+
+// Exit codes, besides 0 for a command that finished, whatever the score.
+const (
+	exitError       = 1
+	exitMisuse      = 2
+	exitHostFailure = 3
+	exitInterrupted = 130
+)
+
+// An exitStatus ends etude quietly with another command's status.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// A resumable is an error after which the same command goes on where it stopped.
+type resumable struct{ error }
+
+func (r resumable) Unwrap() error { return r.error }
+
+// Main runs the command that os.Args names, and returns the exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A second Ctrl-C ends etude at once. The keepers still clear up after it.
+	context.AfterFunc(ctx, stop)
+
+	progress := newProgress(os.Stderr)
+	root := &cobra.Command{
+		Use:   "etude",
+		Short: "Let a coding agent improve a program, against a judge that it cannot fool",
+	}
+	cobra.EnableCommandSorting = false
+	root.AddCommand(
+		demoCommand(progress), initCommand(), runCommand(progress), tryCommand(progress), judgeCommand(progress), openCommand(progress),
+		tasksCommand(), runsCommand(), showCommand(progress), setupCommand(progress), doctorCommand(), pythonCommand(progress),
+	)
+	suggest.Teach(root)
+	err := root.ExecuteContext(ctx)
+	progress.Close()
+	return report(ctx, err)
+}
+
+func report(ctx context.Context, err error) int {
+	if status, quiet := errors.AsType[exitStatus](err); quiet || err == nil {
+		return int(status)
+	}
+	code, message := exitError, err.Error()
+	switch {
+	case ctx.Err() != nil:
+		code, message = exitInterrupted, "interrupted"
+	case task.IsMisuse(err):
+		code = exitMisuse
+	case task.IsHostFailure(err):
+		code = exitHostFailure
+	}
+	if _, can := errors.AsType[resumable](err); can && code != exitMisuse {
+		message += "; the run is incomplete, and the same command resumes it"
+	}
+	fmt.Fprintln(os.Stderr, "etude:", readout.Line(message))
+	return code
+}
+
+func jsonFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("json", false, "print JSON")
+}
+
+func printJSON(cmd *cobra.Command, value any) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// shorten writes a path from the working directory, if it lies under that.
+func shorten(path string) string {
+	if dir, err := os.Getwd(); err == nil && sandbox.Contains(dir, path) {
+		path, _ = filepath.Rel(dir, path)
+	}
+	return path
+}
+
+// release is set by the Makefile, for builds without Go's own stamp.
+var release string
+
+func version() string {
+	if info, known := debug.ReadBuildInfo(); known && release == "" {
+		return info.Main.Version
+	}
+	return release
+}

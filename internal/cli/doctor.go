@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"etude/internal/agent"
+	"etude/internal/benchmark/hosted"
+	"etude/internal/config"
+	"etude/internal/episode"
+	"etude/internal/git"
+	"etude/internal/method"
+	"etude/internal/readout"
+	"etude/internal/sandbox"
+	"etude/internal/setup"
+	"etude/internal/task"
+)
+
+func doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "doctor", Short: "Check each part that etude needs, and name the cure", Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return doctor(cmd, *asJSON) }
+	return cmd
+}
+
+// A finding is the state of one part. Detail is the cure if it is not OK.
+type finding struct {
+	Part     string `json:"part"`
+	OK       bool   `json:"ok"`
+	Optional bool   `json:"optional"`
+	Detail   string `json:"detail"`
+}
+
+type findings []finding
+
+func (f *findings) add(part, detail string, err error) bool {
+	if failure, is := errors.AsType[*task.HostFailure](err); is {
+		err = failure.Err
+	}
+	if err != nil {
+		detail = readout.Line(err.Error())
+	}
+	*f = append(*f, finding{Part: part, OK: err == nil, Detail: detail})
+	return err == nil
+}
+
+func doctor(cmd *cobra.Command, asJSON bool) error {
+	var found findings
+	found.examineMachine(cmd.Context())
+	healthy := !slices.ContainsFunc(found, func(f finding) bool { return !f.OK })
+	for _, kind := range []string{"claude", "codex"} {
+		c := config.Default()
+		c.Agent = agent.Settings{Kind: kind}
+		_, err := newAgent(c, method.Plan{})
+		found.add("agent "+kind, "installed, with a key or a login", err)
+		last := &found[len(found)-1]
+		last.Optional, last.Detail = true, strings.TrimPrefix(last.Detail, "agent: ")
+	}
+	if err := found.print(cmd, asJSON); err != nil || healthy {
+		return err
+	}
+	return exitStatus(exitHostFailure)
+}
+
+func (f *findings) examineMachine(ctx context.Context) {
+	box, err := sandbox.Open(ctx, sandbox.Bubblewrap)
+	if errors.Is(err, sandbox.ErrNoBubblewrap) {
+		err = fmt.Errorf("missing; %s", setup.Cure(setup.Bubblewrap))
+	}
+	ready := f.add("sandbox", "bubblewrap starts", err)
+	python, err := setup.FindPython(ctx)
+	if !f.add("python", python.Version+" at "+python.Exe, err) {
+		return
+	}
+	missing := python.Missing(ctx)
+	for _, part := range []setup.Part{setup.Git, setup.Pip, setup.GL} {
+		if err = nil; slices.Contains(missing, part) {
+			err = fmt.Errorf("missing; %s", setup.Cure(part))
+		}
+		ready = f.add(string(part), "installed", err) && ready
+	}
+	envs := map[setup.Side]setup.Environment{}
+	for _, side := range []setup.Side{setup.Host, setup.Program} {
+		if envs[side], err = python.Locate(side); err == nil && !envs[side].Installed() {
+			err = errors.New("not built yet; run `etude setup`")
+		}
+		ready = f.add(string(side)+"'s packages", envs[side].Packages, err) && ready
+	}
+	if ready {
+		versions, err := rehearse(ctx, envs[setup.Host], episode.Player{Sandbox: box, Python: envs[setup.Program], Limits: episode.DefaultLimits})
+		if err != nil {
+			err = fmt.Errorf("%w; delete %s and %s, then run `etude setup`", err, envs[setup.Host].Packages, envs[setup.Program].Packages)
+		}
+		f.add("an episode", fmt.Sprintf("plays and draws, on robosuite %s and MuJoCo %s", versions["robosuite"], versions["mujoco"]), err)
+	}
+}
+
+const rehearsal = `import scipy.spatial
+assert localize_object("red cube").ok, "the camera shows no red cube"
+`
+
+// rehearse plays a real episode that needs every part.
+func rehearse(ctx context.Context, host setup.Environment, player episode.Player) (map[string]string, error) {
+	dir, err := os.MkdirTemp("", "etude-doctor-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	t := hosted.Tasks()[0]
+	if err := (git.Files{t.Entry: {Mode: git.Regular, Data: []byte(rehearsal)}}).WriteFolder(dir); err != nil {
+		return nil, err
+	}
+	benchmark, err := hosted.Open(ctx, host, player, version())
+	if err != nil {
+		return nil, err
+	}
+	defer benchmark.Close()
+	var played task.Episode
+	err = benchmark.Play(ctx, task.Batch{Task: t, Program: task.Program{Dir: dir}, Cases: t.Cases[task.Dev][:1]}, func(e task.Episode) { played = e })
+	if err == nil && played.Outcome != task.Fail {
+		err = fmt.Errorf("%s: %s", played.Cause, readout.LastLine(played.Trace.Traceback))
+	}
+	return benchmark.Conditions().Versions, err
+}
+
+func (f findings) print(cmd *cobra.Command, asJSON bool) error {
+	if asJSON {
+		return printJSON(cmd, f)
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	for _, each := range f {
+		state := "ok"
+		if !each.OK && each.Optional {
+			state = "optional"
+		} else if !each.OK {
+			state = "PROBLEM"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", state, each.Part, each.Detail)
+	}
+	return table.Flush()
+}

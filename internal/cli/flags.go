@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"etude/internal/agent"
+	"etude/internal/config"
+)
+
+// overrides are the flags that stand for keys of the configuration.
+var overrides = map[string]struct {
+	usage string
+	field func(*config.Config) any
+}{
+	"agent":      {"claude, codex, command or tune", func(c *config.Config) any { return &c.Agent.Kind }},
+	"method":     {"how to spend attempts", func(c *config.Config) any { return &c.Method }},
+	"perception": {"how text finds objects", func(c *config.Config) any { return &c.Perception }},
+	"robot":      {"the arm", func(c *config.Config) any { return &c.Robot }},
+	"sandbox":    {"bubblewrap, or none, which marks every result as unsealed", func(c *config.Config) any { return &c.Sandbox }},
+	"seed":       {"the seed of tune's search", func(c *config.Config) any { return &c.Seed }},
+	"workers":    {"episodes at once", func(c *config.Config) any { return &c.Workers }},
+}
+
+// playFlags serve every command that plays episodes.
+var playFlags = []string{"perception", "robot", "sandbox", "workers"}
+
+func bind(flags *pflag.FlagSet, c *config.Config, name string) {
+	switch field := overrides[name].field(c).(type) {
+	case *string:
+		flags.StringVar(field, name, *field, overrides[name].usage)
+	case *int:
+		flags.IntVar(field, name, *field, overrides[name].usage)
+	case *uint64:
+		flags.Uint64Var(field, name, *field, overrides[name].usage)
+	}
+}
+
+func addOverrides(cmd *cobra.Command, names ...string) {
+	for _, name := range names {
+		bind(cmd.Flags(), config.Default(), name)
+	}
+}
+
+// applyOverrides lays the flags that were given over a configuration.
+func applyOverrides(cmd *cobra.Command, c *config.Config) {
+	before := c.Agent
+	var bound pflag.FlagSet
+	cmd.Flags().Visit(func(given *pflag.Flag) {
+		if _, overriding := overrides[given.Name]; overriding {
+			bind(&bound, c, given.Name)
+			_ = bound.Set(given.Name, given.Value.String()) // it has parsed once already
+			c.SetBy(given.Name, "--"+given.Name)
+		}
+	})
+	// One agent's model and command mean nothing to another.
+	if kind := c.Agent.Kind; kind != before.Kind && kind != kindOf(before) {
+		c.Agent = agent.Settings{Kind: kind, Read: before.Read, Hosts: before.Hosts, Env: before.Env}
+	}
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"etude/examples"
+	"etude/internal/config"
+	"etude/internal/suggest"
+	"etude/internal/task"
+)
+
+const initHeader = `# ` + "`etude run`" + ` carries this out. docs/configuration.md lists every key.
+tasks: [%q]
+method: debug
+`
+
+// initAgents holds the rest of a first configuration, by agent.
+var initAgents = map[string]string{
+	"claude":  "agent: claude\nbudget: {usd: 10, time: 1h}\n",
+	"codex":   "agent: codex\nbudget: {tokens: 10000000, time: 1h}\n",
+	"command": "agent:\n  command: [sh, agent.sh]\nbudget: {episodes: 500, time: 1h}\n",
+	"tune":    "agent: tune\nprogram: program.py\nbudget: {episodes: 200}\n",
+}
+
+const initScript = `# Starts in the workspace, with the prompt on standard input and sim on PATH.
+# Whatever it leaves in program.py is judged.
+cat TASK.md
+sim run --cases 101-103
+`
+
+func initCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "init [TASK]", Short: "Write a first etude.yaml here (default task: " + demoTask + ")", Args: cobra.MaximumNArgs(1)}
+	kind := cmd.Flags().String("agent", agentKinds[0], overrides["agent"].usage)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c := config.Default()
+		c.Tasks = append(args, demoTask)[:1]
+		c.SetBy("tasks", "init")
+		if _, err := c.Plan(); err != nil {
+			return err
+		}
+		if !slices.Contains(agentKinds, *kind) {
+			return task.Misusef("--agent: %s", suggest.Unknown("agent", *kind, agentKinds))
+		}
+		if err := create(cmd, config.DefaultFile, fmt.Sprintf(initHeader, c.Tasks[0])+initAgents[*kind]); errors.Is(err, os.ErrExist) {
+			return task.Misusef("init: %s is here already; edit it, or move it away", config.DefaultFile)
+		} else if err != nil {
+			return err
+		}
+		var err error
+		next := "Next: etude run"
+		switch {
+		case *kind == "command":
+			err = create(cmd, "agent.sh", initScript)
+		case *kind == "tune" && c.Tasks[0] == demoTask:
+			err = create(cmd, "program.py", examples.FirstGuess)
+		case *kind == "tune":
+			next = "Next: write program.py with marks such as `HOVER = 0.10  # tune: 0.02..0.25`, then etude run"
+		}
+		if err != nil && !errors.Is(err, os.ErrExist) { // the user's own file serves
+			return err
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), next)
+		return nil
+	}
+	return cmd
+}
+
+// create never replaces a file.
+func create(cmd *cobra.Command, name, text string) error {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(cmd.OutOrStdout(), "Wrote", name)
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}

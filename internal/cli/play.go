@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"etude/internal/config"
+	"etude/internal/lab"
+	"etude/internal/method"
+	"etude/internal/readout"
+	"etude/internal/store"
+	"etude/internal/task"
+)
+
+func tryCommand(p *progress) *cobra.Command {
+	return playCommand(p, "try", task.Dev, "Play a program on dev cases, with traces")
+}
+
+func judgeCommand(p *progress) *cobra.Command {
+	return playCommand(p, "judge", task.Heldout, "Score a program on held-out cases")
+}
+
+// playCommand builds try and judge, which differ only in their split.
+func playCommand(p *progress, name string, split task.Split, short string) *cobra.Command {
+	cmd := &cobra.Command{Use: name + " PROGRAM --task TASK", Short: short, Args: cobra.ExactArgs(1)}
+	addOverrides(cmd, playFlags...)
+	taskID := cmd.Flags().String("task", "", "one of those that etude tasks lists")
+	cases := cmd.Flags().String("cases", "", fmt.Sprintf("seeds, written as 3-7,9 (default: all %s cases)", split))
+	out := cmd.Flags().String("out", "", "keep the episodes in this folder, as a run that resumes")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		c := config.Default()
+		c.Tasks, c.Program = []string{*taskID}, args[0]
+		c.SetBy("tasks", "--task")
+		c.SetBy("program", name)
+		c.SetBy("cases", "--cases")
+		if list := map[task.Split]*[]task.Case{task.Dev: &c.Cases.Dev, task.Heldout: &c.Cases.Heldout}[split]; cmd.Flags().Changed("cases") {
+			if *list, err = task.ParseCases(*cases); err != nil {
+				return c.Mistake("cases", "%v", err)
+			}
+		}
+		plan, err := planOne(cmd, c)
+		if err != nil {
+			return err
+		}
+		c.Method = name
+		result, err := play(cmd.Context(), p, c, plan, split, *out)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd, result)
+		}
+		printResult(cmd.OutOrStdout(), result)
+		if split == task.Dev {
+			fmt.Fprintln(cmd.OutOrStdout())
+			readout.Trace(cmd.OutOrStdout(), readout.FirstFailure(result.Episodes), readout.Span{})
+		}
+		return nil
+	}
+	return cmd
+}
+
+// planOne is for the commands that take a single task.
+func planOne(cmd *cobra.Command, c *config.Config) (method.Plan, error) {
+	if c.Tasks[0] == "" {
+		c.Tasks = nil
+	}
+	applyOverrides(cmd, c)
+	plan, err := c.Plan()
+	if len(plan.Tasks) > 1 {
+		return plan, c.Mistake("tasks", "%s matches %d tasks; name one, such as %s", c.Tasks[0], len(plan.Tasks), plan.Tasks[0].ID)
+	}
+	return plan, err
+}
+
+func play(ctx context.Context, p *progress, c *config.Config, plan method.Plan, split task.Split, dir string) (result task.Result, err error) {
+	t := plan.Tasks[0]
+	err = withStore(ctx, dir, func(s *store.Store) error {
+		if _, err := lab.Enrol(ctx, s, newManifest(c, plan)); err != nil {
+			return err
+		}
+		err := withLab(ctx, p, c, s, nil, func(l *lab.Lab) error {
+			tree, err := l.Begin(ctx, t, plan.Program)
+			if err == nil {
+				result, err = l.Play(ctx, c.Method+"/"+t.ID, t, tree, t.Cases[split])
+			}
+			if err != nil {
+				return err
+			}
+			return l.Finish(ctx, []task.Result{result})
+		})
+		if err != nil && dir != "" {
+			return resumable{err}
+		}
+		for i := 0; err == nil && split == task.Dev && i < len(result.Episodes); i++ {
+			err = s.LoadEvidence(ctx, t.ID, result.Program, &result.Episodes[i])
+		}
+		return err
+	})
+	return result, err
+}
+
+func printResult(out io.Writer, result task.Result) {
+	fmt.Fprintf(out, "%s: %s\n", result.Task, readout.Score(result))
+	readout.Table(out, result.Episodes)
+}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"etude/internal/config"
+	"etude/internal/lab"
+	"etude/internal/method"
+	"etude/internal/store"
+	"etude/internal/task"
+)
+
+func runCommand(p *progress) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "run [CONFIG]", Short: "Carry out a configuration (default etude.yaml); the same command resumes",
+		Args: cobra.MaximumNArgs(1),
+	}
+	addOverrides(cmd, append([]string{"agent", "method", "seed"}, playFlags...)...)
+	out, asJSON := outFlag(cmd), jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := config.Load(append(args, config.DefaultFile)[0])
+		if err != nil {
+			return err
+		}
+		applyOverrides(cmd, c)
+		plan, err := c.Plan()
+		if err != nil {
+			return err
+		}
+		record, err := carryOut(cmd.Context(), p, c, plan, c.Method, *out, method.Methods[c.Method])
+		if err != nil {
+			return err
+		}
+		return printRecord(cmd, record, *asJSON)
+	}
+	return cmd
+}
+
+func outFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("out", "", "the run's folder (default: one under "+runsDir+")")
+}
+
+func newManifest(c *config.Config, plan method.Plan) lab.Manifest {
+	return lab.Manifest{
+		Started: time.Now().UTC().Truncate(time.Second), Method: c.Method, Agent: c.Agent.Kind,
+		Tasks: task.IDs(plan.Tasks), Settings: c.Settings(plan),
+	}
+}
+
+// carryOut begins or resumes a run. Without a folder, it finds one by the name.
+func carryOut(ctx context.Context, p *progress, c *config.Config, plan method.Plan, name, dir string, work method.Method) (lab.Record, error) {
+	a, err := newAgent(c, plan)
+	if err != nil {
+		return lab.Record{}, err
+	}
+	manifest := newManifest(c, plan)
+	if dir == "" {
+		if dir, err = findRun(ctx, c.Dir, name, manifest); err != nil {
+			return lab.Record{}, err
+		}
+	}
+	err = withStore(ctx, dir, func(s *store.Store) error {
+		resumed, err := lab.Enrol(ctx, s, manifest)
+		if err != nil {
+			return err
+		}
+		if record, err := lab.ReadRecord(ctx, dir); err != nil || record.Status == lab.Finished {
+			return err
+		}
+		if resumed {
+			p.Say("Resuming the run in " + shorten(s.Dir))
+		} else {
+			p.Say("Starting a run in " + shorten(s.Dir))
+		}
+		err = withLab(ctx, p, c, s, a, func(l *lab.Lab) error {
+			results, err := work(ctx, l, plan)
+			if err != nil {
+				return err
+			}
+			return l.Finish(ctx, results)
+		})
+		if err != nil {
+			return resumable{err}
+		}
+		return nil
+	})
+	if err != nil {
+		return lab.Record{}, err
+	}
+	return lab.ReadRecord(ctx, dir)
+}

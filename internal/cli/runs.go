@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"etude/internal/lab"
+	"etude/internal/store"
+	"etude/internal/task"
+)
+
+// Where runs go, beside their configuration, unless --out says otherwise.
+const (
+	stateDir = ".etude"
+	runsDir  = stateDir + "/runs"
+)
+
+func runsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "runs [FOLDER]", Short: "List the runs in a folder and in its " + runsDir, Args: cobra.MaximumNArgs(1)}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		folder := append(args, ".")[0]
+		if _, err := os.Stat(folder); err != nil {
+			return task.Misusef("there is no folder %s", folder)
+		}
+		records := listRuns(cmd.Context(), cmd.PrintErrln, folder, filepath.Join(folder, runsDir))
+		if *asJSON {
+			return printJSON(cmd, records)
+		}
+		if len(records) == 0 {
+			fmt.Fprintln(cmd.OutOrStdout(), "No runs here yet. `etude demo` makes one, and so do `etude init` and `etude run`.")
+			return nil
+		}
+		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "RUN\tSTARTED\tSTATUS\tMETHOD\tAGENT\tPASSED\tTASKS")
+		for _, r := range records {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", shorten(r.Run), r.Started.Local().Format("2006-01-02 15:04"),
+				r.Status, r.Method, cmp.Or(r.Agent, "-"), total(r.Results), strings.Join(r.Tasks, " "))
+		}
+		return table.Flush()
+	}
+	return cmd
+}
+
+func total(results []task.Result) string {
+	if len(results) == 0 {
+		return "-"
+	}
+	passed, cases := 0, 0
+	for _, result := range results {
+		passed, cases = passed+result.Passed, cases+result.Cases
+	}
+	text := fmt.Sprintf("%d/%d %s", passed, cases, results[0].Split)
+	if !results[0].Sealed {
+		text += ", unsealed"
+	}
+	return text
+}
+
+// listRuns returns the runs directly inside some folders, oldest first.
+func listRuns(ctx context.Context, warn func(...any), folders ...string) []lab.Record {
+	records := []lab.Record{}
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			if dir := filepath.Join(folder, entry.Name()); !store.IsRun(dir) {
+				continue
+			} else if record, err := lab.ReadRecord(ctx, dir); err != nil {
+				warn("etude:", err)
+			} else {
+				records = append(records, record)
+			}
+		}
+	}
+	slices.SortStableFunc(records, func(a, b lab.Record) int { return a.Started.Compare(b.Started) })
+	return records
+}
+
+// findRun returns the folder of an unfinished run with the same settings, so
+// that the same command resumes it, or else a new folder.
+func findRun(ctx context.Context, base, name string, manifest lab.Manifest) (string, error) {
+	root := filepath.Join(base, runsDir)
+	for _, record := range slices.Backward(listRuns(ctx, func(...any) {}, root)) {
+		if record.Status != lab.Finished && manifest.Differs(record.Manifest) == "" {
+			return record.Run, nil
+		}
+	}
+	if err := os.MkdirAll(root, 0o755); err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(filepath.Join(base, stateDir, ".gitignore"), []byte("*\n"), 0o644); err != nil {
+		return "", err
+	}
+	for number := 1; ; number++ {
+		dir := filepath.Join(root, fmt.Sprintf("%s-%d", name, number))
+		if err := os.Mkdir(dir, 0o755); !errors.Is(err, fs.ErrExist) {
+			return dir, err
+		}
+	}
+}

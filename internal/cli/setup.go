@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"etude/internal/setup"
+)
+
+func setupCommand(p *progress) *cobra.Command {
+	return &cobra.Command{
+		Use: "setup", Short: "Install what etude needs, where allowed, then check it", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := install(cmd.Context(), p, true); err != nil {
+				return err
+			}
+			return doctor(cmd, false)
+		},
+	}
+}
+
+// install gets the system's packages, then builds the Python environments.
+func install(ctx context.Context, p *progress, withSandbox bool) error {
+	python, err := setup.FindPython(ctx)
+	if err != nil {
+		return err
+	}
+	missing := slices.DeleteFunc(python.Missing(ctx), func(part setup.Part) bool { return part == setup.Bubblewrap && !withSandbox })
+	if len(missing) > 0 {
+		if err := setup.InstallParts(ctx, missing, os.Stderr); err != nil {
+			return err
+		}
+	}
+	_, _, err = environments(ctx, p)
+	return err
+}

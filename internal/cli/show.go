@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"etude/internal/config"
+	"etude/internal/lab"
+	"etude/internal/readout"
+	"etude/internal/sandbox"
+	"etude/internal/store"
+	"etude/internal/suggest"
+	"etude/internal/task"
+)
+
+func showCommand(p *progress) *cobra.Command {
+	cmd := &cobra.Command{Use: "show RUN", Short: "Print a run's results, or one of its episodes", Args: cobra.ExactArgs(1)}
+	flags, asJSON := cmd.Flags(), jsonFlag(cmd)
+	taskID := flags.String("task", "", "the task of --case, if the run has several")
+	caseID := flags.String("case", "", "show this case's episode call by call")
+	calls := flags.String("calls", "", "with --case, show these calls, such as 3-9, with all that they printed")
+	video := flags.String("video", "", "with --case, write the episode to this WebM file")
+	camera := flags.String("camera", "", "the camera of --video")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		span, err := readout.ParseSpan(*calls)
+		if err != nil {
+			return err
+		}
+		record, err := findRecord(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if *caseID == "" && *taskID+*calls+*video+*camera != "" {
+			return task.Misusef("show: name an episode with --case")
+		} else if *caseID == "" {
+			return printRecord(cmd, record, *asJSON)
+		}
+		result, e, err := findEpisode(ctx, record, *taskID, task.Case(*caseID))
+		switch {
+		case err != nil:
+			return err
+		case *video != "":
+			return showVideo(ctx, p, result.Task, e, *camera, *video)
+		case *asJSON:
+			return printJSON(cmd, e)
+		}
+		readout.Trace(cmd.OutOrStdout(), e, span)
+		return nil
+	}
+	return cmd
+}
+
+// findRecord takes a run's folder, or its name under runsDir.
+func findRecord(ctx context.Context, name string) (lab.Record, error) {
+	for _, dir := range []string{name, filepath.Join(runsDir, name)} {
+		if store.IsRun(dir) {
+			return lab.ReadRecord(ctx, dir)
+		}
+	}
+	var names []string
+	for _, record := range listRuns(ctx, func(...any) {}, ".", runsDir) {
+		names = append(names, filepath.Base(record.Run))
+	}
+	return lab.Record{}, task.Misusef("show: %s", suggest.Unknown("run", name, names))
+}
+
+func findEpisode(ctx context.Context, record lab.Record, taskID string, c task.Case) (result task.Result, e task.Episode, err error) {
+	if record.Status != lab.Finished {
+		return result, e, task.Misusef("show: the run is %s, and has no results yet", record.Status)
+	}
+	if taskID == "" && len(record.Results) == 1 {
+		taskID = record.Results[0].Task
+	}
+	at := slices.IndexFunc(record.Results, func(r task.Result) bool { return r.Task == taskID })
+	if at < 0 {
+		return result, e, task.Misusef("--task: %s", suggest.Unknown("task", taskID, record.Tasks))
+	}
+	result = record.Results[at]
+	var cases []task.Case
+	for _, each := range result.Episodes {
+		cases = append(cases, each.Case)
+	}
+	if at = slices.Index(cases, c); at < 0 {
+		return result, e, task.Misusef("--case: the result has cases %s, and not %q", task.FormatCases(cases), c)
+	}
+	s, err := store.Read(ctx, record.Run)
+	if err != nil {
+		return result, e, err
+	}
+	defer s.Close()
+	e = result.Episodes[at]
+	return result, e, s.LoadEvidence(ctx, result.Task, result.Program, &e)
+}
+
+func showVideo(ctx context.Context, p *progress, taskID string, e task.Episode, camera, file string) error {
+	c := config.Default()
+	c.Sandbox = sandbox.None // no program runs
+	benchmark, _, err := openBenchmark(ctx, p, c, "")
+	if err != nil {
+		return err
+	}
+	defer benchmark.Close()
+	return writeVideo(ctx, benchmark, task.Task{ID: taskID}, e, camera, file)
+}
+
+func writeVideo(ctx context.Context, renderer task.Renderer, t task.Task, e task.Episode, camera, file string) error {
+	if cameras := renderer.Cameras(t); camera == "" {
+		camera = cameras[0]
+	} else if !slices.Contains(cameras, camera) {
+		return task.Misusef("--camera: %s", suggest.Unknown("camera", camera, cameras))
+	}
+	video, err := renderer.Video(ctx, t, e.States, camera)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, video, 0o644)
+}
+
+func printRecord(cmd *cobra.Command, record lab.Record, asJSON bool) error {
+	if asJSON {
+		return printJSON(cmd, record)
+	}
+	out := cmd.OutOrStdout()
+	for _, result := range record.Results {
+		printResult(out, result)
+		fmt.Fprintf(out, "  program: %s\n", shorten(lab.ProgramDir(record.Run, result.Task)))
+	}
+	fmt.Fprintf(out, "Run %s is %s; %s\n", shorten(record.Run), record.Status, spent(record.Usage))
+	return nil
+}
+
+func spent(u task.Usage) string {
+	return fmt.Sprintf("spent %v, attempts %d, %s", (time.Duration(u.Seconds) * time.Second), u.Attempts, readout.Spending(u))
+}

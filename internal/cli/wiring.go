@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"etude/internal/agent"
+	"etude/internal/benchmark/hosted"
+	"etude/internal/config"
+	"etude/internal/episode"
+	"etude/internal/lab"
+	"etude/internal/pool"
+	"etude/internal/sandbox"
+	"etude/internal/setup"
+	"etude/internal/store"
+)
+
+// environments returns both sides' Pythons, building what the cache lacks.
+func environments(ctx context.Context, p *progress) (host, program setup.Environment, err error) {
+	python, err := setup.FindPython(ctx)
+	if err == nil {
+		host, err = python.Install(ctx, setup.Host, p.Say)
+	}
+	if err == nil {
+		program, err = python.Install(ctx, setup.Program, p.Say)
+	}
+	return host, program, err
+}
+
+// hidden lists what neither a program nor an agent may see, wherever it lies.
+func hidden(c *config.Config, run string) []string {
+	home, _ := os.UserHomeDir()
+	cache, _ := setup.CacheDir()
+	binary, _ := os.Executable()
+	return []string{run, filepath.Join(c.Dir, stateDir), home, cache, binary}
+}
+
+// openBenchmark starts the simulator for a run in the given folder.
+func openBenchmark(ctx context.Context, p *progress, c *config.Config, run string) (*hosted.Benchmark, episode.Player, error) {
+	player := episode.Player{Limits: c.Limits, Hide: hidden(c, run)}
+	var host setup.Environment
+	var err error
+	if player.Sandbox, err = sandbox.Open(ctx, c.Sandbox); err != nil {
+		return nil, player, err
+	}
+	if host, player.Python, err = environments(ctx, p); err != nil {
+		return nil, player, err
+	}
+	benchmark, err := hosted.Open(ctx, host, player, version())
+	return benchmark, player, err
+}
+
+// withLab wires a lab around an open run, and takes it down again.
+func withLab(ctx context.Context, p *progress, c *config.Config, s *store.Store, a agent.Agent, use func(*lab.Lab) error) error {
+	benchmark, player, err := openBenchmark(ctx, p, c, s.Dir)
+	if err != nil {
+		return err
+	}
+	defer benchmark.Close()
+	l, err := lab.Open(ctx, lab.Options{
+		Store: s, Benchmark: benchmark, Pool: pool.NewLocal(c.Workers), Progress: p, Budget: c.Budget,
+		Agent: a, Agents: c.Agents, Sandbox: player.Sandbox, Python: player.Python, Hide: player.Hide,
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(l), l.Close())
+}
+
+// withStore opens the run in dir or, with none named, one that is thrown away.
+func withStore(ctx context.Context, dir string, use func(*store.Store) error) (err error) {
+	if dir == "" {
+		if dir, err = os.MkdirTemp("", "etude-run-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+	}
+	s, err := store.Open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(s), s.Close())
+}

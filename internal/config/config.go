@@ -1,0 +1,138 @@
+// Package config reads and checks etude.yaml.
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"etude/internal/agent"
+	"etude/internal/benchmark/hosted"
+	"etude/internal/episode"
+	"etude/internal/lab"
+	"etude/internal/method"
+	"etude/internal/sandbox"
+	"etude/internal/task"
+)
+
+// DefaultFile is the configuration that `etude run` looks for.
+const DefaultFile = "etude.yaml"
+
+const maxBytes = 1 << 20
+
+// A Config is one run's settings. Its JSON names are the file's keys.
+type Config struct {
+	Tasks      []string       `json:"tasks"`
+	Method     string         `json:"method"`
+	Agent      agent.Settings `json:"agent"`
+	Program    string         `json:"program"`
+	Budget     lab.Budget     `json:"budget"`
+	Cases      Cases          `json:"cases"`
+	Perception string         `json:"perception"`
+	Robot      string         `json:"robot"`
+	Sandbox    string         `json:"sandbox"`
+	Limits     episode.Limits `json:"limits"`
+	Seed       uint64         `json:"seed"`
+	Workers    int            `json:"workers"`
+	Agents     int            `json:"agents"`
+
+	// Dir is the folder that relative paths start from.
+	Dir    string `json:"-"`
+	file   string
+	places map[string]string // where each key was set
+}
+
+// Cases replaces the cases of some splits.
+type Cases struct {
+	Dev     []task.Case `json:"dev"`
+	Val     []task.Case `json:"val"`
+	Heldout []task.Case `json:"heldout"`
+}
+
+// Default is the configuration of a command that reads no file.
+func Default() *Config {
+	dir, _ := os.Getwd()
+	return &Config{
+		Method: "debug", Perception: hosted.Perceptions[0], Robot: hosted.Robots[0], Sandbox: sandbox.Names[0],
+		Limits: episode.DefaultLimits, Workers: runtime.GOMAXPROCS(0), Agents: 4,
+		Dir: dir, places: map[string]string{},
+	}
+}
+
+// Load reads a file. Flags may then change it, and Plan checks the whole.
+func Load(file string) (*Config, error) {
+	data, err := readBounded(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, task.Misusef("there is no %s; `etude init` writes a configuration", file)
+	} else if err != nil {
+		return nil, &task.Misuse{Err: err}
+	}
+	c := Default()
+	c.file = file
+	if c.Dir, err = filepath.Abs(filepath.Dir(file)); err != nil {
+		return nil, err
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return c, nil
+		} else if err != nil {
+			return nil, task.Misusef("%s: %s", file, strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		if err := c.decode(document.Content[0], reflect.ValueOf(c).Elem(), ""); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func readBounded(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	if len(data) > maxBytes {
+		return nil, fmt.Errorf("%s is over %d MB, which no configuration needs; is it the right file?", name, maxBytes>>20)
+	}
+	return data, err
+}
+
+// SetBy says that a flag, not the file, gave a key its value.
+func (c *Config) SetBy(key, flag string) { c.places[key] = flag }
+
+// Mistake words an error about a key, with the place where it was set.
+func (c *Config) Mistake(key, format string, args ...any) error {
+	outer, _, _ := strings.Cut(key, ".")
+	place := cmp.Or(c.places[key], c.places[outer], c.file)
+	if key != "" && strings.HasPrefix(place, c.file) && c.file != "" {
+		place += ": " + key
+	}
+	return task.Misusef("%s: %s", cmp.Or(place, key), fmt.Sprintf(format, args...))
+}
+
+// Settings returns what a resume must not change: all but budgets and
+// parallelism, with the tasks and the program by what they are, not by name.
+func (c *Config) Settings(plan method.Plan) map[string]json.RawMessage {
+	fixed := *c
+	fixed.Tasks, fixed.Program = task.IDs(plan.Tasks), plan.Program.Digest()
+	var settings map[string]json.RawMessage
+	data, _ := json.Marshal(fixed)
+	_ = json.Unmarshal(data, &settings)
+	for _, free := range []string{"budget", "workers", "agents"} {
+		delete(settings, free)
+	}
+	return settings
+}

@@ -1,0 +1,135 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"etude/internal/benchmark/hosted"
+	"etude/internal/git"
+	"etude/internal/method"
+	"etude/internal/sandbox"
+	"etude/internal/suggest"
+	"etude/internal/task"
+	"etude/internal/workspace"
+)
+
+// maxParallel catches a slip of the keyboard: each worker takes about 1 GB.
+const maxParallel = 1024
+
+// Plan checks the configuration, and turns its names into tasks and files.
+func (c *Config) Plan() (plan method.Plan, err error) {
+	for _, choice := range []struct {
+		key, value string
+		valid      []string
+	}{
+		{"method", c.Method, slices.Sorted(maps.Keys(method.Methods))},
+		{"perception", c.Perception, hosted.Perceptions},
+		{"robot", c.Robot, hosted.Robots},
+		{"sandbox", c.Sandbox, sandbox.Names},
+	} {
+		if !slices.Contains(choice.valid, choice.value) {
+			return plan, c.Mistake(choice.key, "%s", suggest.Unknown(choice.key, choice.value, choice.valid))
+		}
+	}
+	for key, count := range map[string]int{"workers": c.Workers, "agents": c.Agents} {
+		if count < 1 || count > maxParallel {
+			return plan, c.Mistake(key, "want 1 to %d, not %d", maxParallel, count)
+		}
+	}
+	if plan.Tasks, err = c.tasks(); err != nil || c.Program == "" {
+		return plan, err
+	}
+	if plan.Program, err = readProgram(c.Path(c.Program), plan.Tasks[0].Entry); err != nil {
+		return plan, c.Mistake("program", "%v", err)
+	}
+	return plan, nil
+}
+
+// Path makes one of the configuration's paths absolute.
+func (c *Config) Path(name string) string {
+	if home, err := os.UserHomeDir(); err == nil && (name == "~" || strings.HasPrefix(name, "~/")) {
+		return filepath.Join(home, name[1:])
+	}
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(c.Dir, name)
+}
+
+func (c *Config) tasks() ([]task.Task, error) {
+	if len(c.Tasks) == 0 {
+		return nil, c.Mistake("tasks", "name a task; `etude tasks` lists them")
+	}
+	all := hosted.Tasks()
+	var chosen []task.Task
+	for _, pattern := range c.Tasks {
+		matched := false
+		for _, t := range all {
+			if match, _ := path.Match(pattern, t.ID); !match {
+				continue
+			}
+			if matched = true; !slices.Contains(task.IDs(chosen), t.ID) {
+				chosen = append(chosen, t)
+			}
+		}
+		if !matched {
+			return nil, c.Mistake("tasks", "%s", suggest.Unknown("task", pattern, task.IDs(all)))
+		}
+	}
+	for _, t := range chosen {
+		if err := c.replaceCases(t); err != nil {
+			return nil, err
+		}
+	}
+	return chosen, nil
+}
+
+// replaceCases lets no case change its split.
+func (c *Config) replaceCases(t task.Task) error {
+	standard := task.Task{Cases: maps.Clone(t.Cases)}
+	replaced := map[task.Split][]task.Case{task.Dev: c.Cases.Dev, task.Val: c.Cases.Val, task.Heldout: c.Cases.Heldout}
+	for _, split := range []task.Split{task.Dev, task.Val, task.Heldout} {
+		for _, each := range replaced[split] {
+			if own := standard.SplitOf(each); own != split {
+				valid := task.FormatCases(standard.Cases[split])
+				if split == task.Heldout {
+					valid += ", or any seeds outside dev and val"
+				}
+				return c.Mistake("cases."+string(split), "case %s of %s is %s, not %s; choose from %s", each, t.ID, own, split, valid)
+			}
+		}
+		if replaced[split] != nil {
+			t.Cases[split] = replaced[split]
+		}
+	}
+	return nil
+}
+
+// readProgram reads a folder, or a single file as the entry.
+func readProgram(name, entry string) (git.Files, error) {
+	info, err := os.Stat(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no file or folder %s", name)
+	} else if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		if info.Size() > git.MaxBytes {
+			return nil, git.ErrTooLarge
+		}
+		data, err := os.ReadFile(name)
+		return git.Files{entry: {Mode: git.Regular, Data: data}}, err
+	}
+	files, err := workspace.ReadProgram(name)
+	if _, has := files[entry]; err == nil && !has {
+		err = fmt.Errorf("%s has no %s; add one, or name the file itself", name, entry)
+	}
+	return files, err
+}
