@@ -24,7 +24,7 @@ const (
 	demoTask  = "robosuite/cube_stack"
 	demoCases = 50
 	// demoEpisodes is what tune can play while the demo stays under five minutes on two cores.
-	demoEpisodes = 160
+	demoEpisodes = 128
 	// demoTime bounds what a model can spend.
 	demoTime = 30 * time.Minute
 )

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 
 	"etude/internal/readout"
@@ -25,6 +24,8 @@ const (
 var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 
 // progress implements lab.Progress: live lines on a terminal, plain ones elsewhere.
+// It does without Charm's drawing libraries, whose tables take 40 ms to build
+// whenever this binary starts, which is twice for every sandbox.
 type progress struct {
 	out     *os.File
 	live    bool
@@ -87,7 +88,7 @@ func (p *progress) Close() {
 func (p *progress) redraw(text string) {
 	var screen strings.Builder
 	if p.drawn > 0 {
-		screen.WriteString("\r" + ansi.CursorUp(p.drawn) + ansi.EraseScreenBelow)
+		fmt.Fprintf(&screen, "\r\x1b[%dA\x1b[J", p.drawn) // up, and erase below
 	}
 	screen.WriteString(text)
 	keys := slices.Sorted(maps.Keys(p.statuses))
@@ -97,7 +98,7 @@ func (p *progress) redraw(text string) {
 		line := fmt.Sprintf("%c %v  %s", spinner[int(elapsed/redrawPeriod)%len(spinner)], elapsed.Truncate(time.Second), p.statuses[key])
 		// A line that wrapped would throw off the count.
 		if width, _, err := term.GetSize(p.out.Fd()); err == nil && width > 1 {
-			line = ansi.Truncate(line, width-1, "…")
+			line = fmt.Sprintf("%.*s", width-1, line)
 		}
 		screen.WriteString(line + "\n")
 	}

@@ -92,7 +92,9 @@ class _Stage:
         view = mujoco.MjvCamera()
         view.type, view.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, model.camera(camera).id
         everything = mujoco.mjtCatBit.mjCAT_ALL
-        mujoco.mjv_updateScene(model, self._data, self._options, None, view, everything, self._scene)
+        mujoco.mjv_updateScene(
+            model, self._data, self._options, None, view, everything, self._scene
+        )
 
         viewport = mujoco.MjrRect(0, 0, WIDTH, HEIGHT)
         rgb, depth = np.empty((HEIGHT, WIDTH, 3), np.uint8), np.empty((HEIGHT, WIDTH), np.float32)

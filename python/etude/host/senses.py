@@ -135,7 +135,8 @@ class Senses:
     def _base_from_camera(self, camera: str, tick: int) -> Floats:
         render.place(self._world.model, self._data, self._world.qpos[tick])
         seat = self._data.camera(camera)
-        return self._world.base_from_world @ transform(seat.xmat, seat.xpos) @ _OPENCV_AXES
+        pose: Floats = self._world.base_from_world @ transform(seat.xmat, seat.xpos) @ _OPENCV_AXES
+        return pose
 
     def _view(self, camera: str, tick: int) -> clouds.View:
         if camera not in self._latest or self._latest[camera][0] != tick:
