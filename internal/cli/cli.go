@@ -18,6 +18,7 @@ import (
 	"etude/internal/sandbox"
 	"etude/internal/suggest"
 	"etude/internal/task"
+	"etude/internal/temp"
 )
 
 // Exit codes, besides 0 for a command that finished, whatever the score.
@@ -44,6 +45,7 @@ func Main() int {
 	defer stop()
 	// A second Ctrl-C ends etude at once. The keepers still clear up after it.
 	context.AfterFunc(ctx, stop)
+	defer temp.Close()
 
 	progress := newProgress(os.Stderr)
 	root := &cobra.Command{

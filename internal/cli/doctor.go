@@ -21,6 +21,7 @@ import (
 	"etude/internal/sandbox"
 	"etude/internal/setup"
 	"etude/internal/task"
+	"etude/internal/temp"
 )
 
 func doctorCommand() *cobra.Command {
@@ -108,7 +109,7 @@ assert localize_object("red cube").ok, "the camera shows no red cube"
 
 // rehearse plays a real episode that needs every part.
 func rehearse(ctx context.Context, host setup.Environment, player episode.Player) (map[string]string, error) {
-	dir, err := os.MkdirTemp("", "etude-doctor-")
+	dir, err := temp.Mkdir("doctor")
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"etude/internal/sandbox"
 	"etude/internal/setup"
 	"etude/internal/store"
+	"etude/internal/temp"
 )
 
 // environments returns both sides' Pythons, building what the cache lacks.
@@ -34,7 +35,7 @@ func hidden(c *config.Config, run string) []string {
 	home, _ := os.UserHomeDir()
 	cache, _ := setup.CacheDir()
 	binary, _ := os.Executable()
-	return []string{run, filepath.Join(c.Dir, stateDir), home, cache, binary}
+	return []string{run, filepath.Join(c.Dir, stateDir), home, cache, binary, temp.Home()}
 }
 
 // openBenchmark starts the simulator for a run in the given folder.
@@ -72,7 +73,7 @@ func withLab(ctx context.Context, p *progress, c *config.Config, s *store.Store,
 // withStore opens the run in dir or, with none named, one that is thrown away.
 func withStore(ctx context.Context, dir string, use func(*store.Store) error) (err error) {
 	if dir == "" {
-		if dir, err = os.MkdirTemp("", "etude-run-"); err != nil {
+		if dir, err = temp.Mkdir("run"); err != nil {
 			return err
 		}
 		defer os.RemoveAll(dir)

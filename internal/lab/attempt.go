@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"etude/internal/agent"
 	"etude/internal/readout"
 	"etude/internal/task"
+	"etude/internal/temp"
 	"etude/internal/workspace"
 )
 
@@ -54,7 +54,7 @@ func (l *Lab) Attempts(ctx context.Context, briefs []Brief) ([]Work, error) {
 				l.Progress.Say(brief.Task.ID + ": " + works[i].Note)
 			}
 			if err == nil {
-				err = remove(l.workspaceDir(brief))
+				err = temp.Remove(l.workspaceDir(brief))
 			}
 			return err
 		})
@@ -108,7 +108,7 @@ func (l *Lab) work(ctx context.Context, brief Brief, p *practice) (err error) {
 
 	dir := l.workspaceDir(brief)
 	program, err := l.Store.Programs.Load(ctx, brief.From)
-	if err = errors.Join(err, remove(dir)); err != nil {
+	if err = errors.Join(err, temp.Remove(dir)); err != nil {
 		return err
 	}
 	ws, err := p.open(ctx, dir, program)
@@ -122,11 +122,11 @@ func (l *Lab) work(ctx context.Context, brief Brief, p *practice) (err error) {
 	}
 	defer transcript.Close()
 	// Not in the run's folder, which people share: it may hold a login.
-	scratch, err := os.MkdirTemp("", "etude-agent-")
+	scratch, err := temp.Mkdir("agent")
 	if err != nil {
 		return err
 	}
-	defer func() { _ = remove(scratch) }()
+	defer func() { _ = temp.Remove(scratch) }()
 
 	return l.Agent.Work(ctx, agent.Attempt{
 		Role: brief.Role, Task: brief.Task, Prompt: brief.Prompt, Workspace: ws, EpisodesLeft: p.EpisodesLeft(),
@@ -149,18 +149,4 @@ func (l *Lab) collect(ctx context.Context, brief Brief, p *practice, note string
 	}
 	tree, err := l.Store.Programs.Save(ctx, program)
 	return Work{Tree: tree, Note: note}, err
-}
-
-// remove deletes a folder in which an agent may have left read-only ones.
-func remove(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

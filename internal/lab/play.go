@@ -9,6 +9,7 @@ import (
 	"etude/internal/git"
 	"etude/internal/stats"
 	"etude/internal/task"
+	"etude/internal/temp"
 )
 
 // Play scores a tree on cases of one split. Each episode is stored as it ends,
@@ -60,13 +61,12 @@ func (l *Lab) Judge(ctx context.Context, t task.Task, tree string) (task.Result,
 // play checks a program out, and stores each episode before handing it on. A
 // program without a tree is a sample, whose traces are not kept.
 func (l *Lab) play(ctx context.Context, batch string, t task.Task, tree string, program git.Files, cases []task.Case, each func(task.Episode) error) error {
-	// Inside a private folder, since the checkout itself is open to all.
-	private, err := os.MkdirTemp("", "etude-program-")
+	dir, err := temp.Mkdir("program")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(private)
-	checkout := task.Program{Tree: tree, Dir: private + "/program"}
+	defer os.RemoveAll(dir)
+	checkout := task.Program{Tree: tree, Dir: dir}
 	if err := program.WriteFolder(checkout.Dir); err != nil {
 		return err
 	}

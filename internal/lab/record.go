@@ -12,6 +12,7 @@ import (
 
 	"etude/internal/store"
 	"etude/internal/task"
+	"etude/internal/temp"
 )
 
 // Keys of the steps that open and close every run.
@@ -60,7 +61,7 @@ func (l *Lab) Finish(ctx context.Context, results []task.Result) error {
 		for _, result := range results {
 			program, err := l.Store.Programs.Load(ctx, result.Program)
 			dir := ProgramDir(l.Store.Dir, result.Task)
-			if err = errors.Join(err, remove(dir)); err == nil {
+			if err = errors.Join(err, temp.Remove(dir)); err == nil {
 				err = program.WriteFolder(dir)
 			}
 			if err != nil {

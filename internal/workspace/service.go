@@ -44,10 +44,6 @@ func (w *Workspace) serve(ctx context.Context) error {
 		return err
 	}
 	listener.SetUnlinkOnClose(false)
-	// Other users can enter the folder, and connect if the umask lets them.
-	if err := os.Chmod(address.Name, 0o600); err != nil {
-		return errors.Join(err, listener.Close())
-	}
 	limited := netutil.LimitListener(listener, maxConnections)
 	ctx, w.stop = context.WithCancel(ctx)
 	context.AfterFunc(ctx, func() { _ = limited.Close() })

@@ -16,6 +16,7 @@ import (
 	"etude/internal/sandbox"
 	"etude/internal/setup"
 	"etude/internal/task"
+	"etude/internal/temp"
 )
 
 // A Player plays for a workspace. It, not the workspace, refuses cases outside
@@ -68,7 +69,7 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 	w := &Workspace{options: options, latest: map[task.Case]task.Episode{}}
 	err := w.furnish()
 	if err == nil {
-		w.tools, err = os.MkdirTemp("", "etude-tools-")
+		w.tools, err = temp.Mkdir("tools")
 	}
 	if err == nil {
 		err = w.installTools()

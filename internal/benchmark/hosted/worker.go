@@ -12,6 +12,7 @@ import (
 	"etude/internal/setup"
 	"etude/internal/tail"
 	"etude/internal/task"
+	"etude/internal/temp"
 )
 
 // patience bounds any one answer. The longest, a video, takes well under a minute.
@@ -31,6 +32,11 @@ func startWorker(env setup.Environment) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A host that is killed while it films leaves its files behind.
+	scratch, err := temp.Mkdir("host")
+	if err != nil {
+		return nil, err
+	}
 	channel, far, err := sandbox.SocketPair()
 	if err != nil {
 		return nil, &task.HostFailure{Err: err}
@@ -40,7 +46,7 @@ func startWorker(env setup.Environment) (*worker, error) {
 	w.process, err = box.Start(ctx, sandbox.Spec{
 		Argv: []string{env.Python.Exe, "-S", "-m", "etude.host"}, Dir: env.Code,
 		// The lean loop calls nothing that numba compiles, and compiling takes seconds.
-		Env:    append(env.HostEnv(), "NUMBA_DISABLE_JIT=1"),
+		Env:    append(env.HostEnv(), "NUMBA_DISABLE_JIT=1", "TMPDIR="+scratch),
 		Stdout: w.log, Stderr: w.log, Files: []*os.File{far},
 	})
 	if err != nil {
