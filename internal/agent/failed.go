@@ -2,7 +2,8 @@ package agent
 
 import (
 	"fmt"
-	"strings"
+
+	"etude/internal/tail"
 )
 
 // Failed means that an agent ran and gave up. It is the agent's own doing, so
@@ -15,14 +16,9 @@ type Failed struct {
 }
 
 func (f *Failed) Error() string {
-	if f.LastLine() == "" {
+	last := tail.LastLine(f.Tail)
+	if last == "" {
 		return fmt.Sprintf("the agent exited with status %d and said nothing", f.Code)
 	}
-	return fmt.Sprintf("the agent exited with status %d (%s); see its transcript", f.Code, f.LastLine())
-}
-
-// LastLine returns the agent's last words, cut to fit in an error.
-func (f *Failed) LastLine() string {
-	tail := strings.TrimSpace(f.Tail)
-	return fmt.Sprintf("%.300s", tail[strings.LastIndexByte(tail, '\n')+1:])
+	return fmt.Sprintf("the agent exited with status %d (%s); see its transcript", f.Code, last)
 }

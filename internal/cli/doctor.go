@@ -20,6 +20,7 @@ import (
 	"etude/internal/readout"
 	"etude/internal/sandbox"
 	"etude/internal/setup"
+	"etude/internal/tail"
 	"etude/internal/task"
 	"etude/internal/temp"
 )
@@ -126,7 +127,7 @@ func rehearse(ctx context.Context, host setup.Environment, player episode.Player
 	var played task.Episode
 	err = benchmark.Play(ctx, task.Batch{Task: t, Program: task.Program{Dir: dir}, Cases: t.Cases[task.Dev][:1]}, func(e task.Episode) { played = e })
 	if err == nil && played.Outcome != task.Fail {
-		err = fmt.Errorf("%s: %s", played.Cause, readout.LastLine(played.Trace.Traceback))
+		err = fmt.Errorf("%s: %s", played.Cause, tail.LastLine(played.Trace.Traceback))
 	}
 	return benchmark.Conditions().Versions, err
 }

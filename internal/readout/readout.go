@@ -77,12 +77,6 @@ func FirstFailure(episodes []task.Episode) task.Episode {
 	return episodes[max(0, slices.IndexFunc(episodes, func(e task.Episode) bool { return e.Outcome != task.Pass }))]
 }
 
-// LastLine returns the line that ends a traceback or a log, cut to a readable length.
-func LastLine(text string) string {
-	text = strings.TrimSpace(text)
-	return fmt.Sprintf("%.300s", Line(text[strings.LastIndexByte(text, '\n')+1:]))
-}
-
 // Spending words episodes and, if a model was used, tokens and dollars.
 func Spending(u task.Usage) string {
 	text := fmt.Sprintf("%d dev episodes", u.Episodes)

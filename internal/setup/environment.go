@@ -1,9 +1,9 @@
 package setup
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"etude/internal/tail"
 	"etude/internal/task"
 	"etude/python"
 )
@@ -153,9 +154,11 @@ func exists(path string) bool {
 
 // run gives a command's last words as its error.
 func run(ctx context.Context, name string, args ...string) error {
-	out, err := exec.CommandContext(ctx, name, args...).CombinedOutput()
-	if out = bytes.TrimSpace(out); err != nil && len(out) > 0 {
-		return fmt.Errorf("%s", out[max(0, len(out)-1000):])
+	cmd, log := exec.CommandContext(ctx, name, args...), tail.New(1000)
+	cmd.Stdout, cmd.Stderr = log, log
+	err := cmd.Run()
+	if said := strings.TrimSpace(log.Take()); err != nil && said != "" {
+		return errors.New(said)
 	}
 	return err
 }

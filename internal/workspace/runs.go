@@ -11,6 +11,7 @@ import (
 
 	"etude/internal/git"
 	"etude/internal/readout"
+	"etude/internal/tail"
 	"etude/internal/task"
 )
 
@@ -124,7 +125,7 @@ func (w *Workspace) summarise(out io.Writer, episodes []task.Episode) {
 	readout.Table(out, episodes)
 	if failed := readout.FirstFailure(episodes); failed.Outcome != task.Pass {
 		if failed.Trace.Traceback != "" {
-			fmt.Fprintf(out, "case %s: %s\n", failed.Case, readout.LastLine(failed.Trace.Traceback))
+			fmt.Fprintf(out, "case %s: %s\n", failed.Case, readout.Line(tail.LastLine(failed.Trace.Traceback)))
 		}
 		fmt.Fprintf(out, "next: sim trace %s\n", failed.Case)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"etude/internal/agent"
+	"etude/internal/tail"
 	"etude/internal/task"
 )
 
@@ -148,7 +149,7 @@ func (s *Session) wait(ctx context.Context, why string, wait time.Duration) erro
 // its turn. It crashed or never started, which is no work of the model's.
 func Unexplained(name string, err error) error {
 	if failed, ok := errors.AsType[*agent.Failed](err); ok {
-		return task.HostFailuref("%s exited with status %d (%s); see the transcript", name, failed.Code, failed.LastLine())
+		return task.HostFailuref("%s exited with status %d (%s); see the transcript", name, failed.Code, tail.LastLine(failed.Tail))
 	}
 	if err == nil {
 		return task.HostFailuref("%s ended without finishing its turn; see the transcript", name)

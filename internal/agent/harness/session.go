@@ -12,6 +12,7 @@ import (
 	"etude/internal/agent"
 	"etude/internal/agent/proxy"
 	"etude/internal/sandbox"
+	"etude/internal/tail"
 	"etude/internal/task"
 )
 
@@ -43,9 +44,8 @@ func (h *Harness) Open(attempt agent.Attempt) (*Session, error) {
 		harness:    h,
 		attempt:    attempt,
 		proxy:      proxy.New(h.hosts...),
-		transcript: &transcript{to: attempt.Transcript},
+		transcript: newTranscript(attempt.Transcript, h.secrets),
 	}
-	s.transcript.conceal(h.secrets...)
 	s.box, s.spec = attempt.Workspace.Sandbox()
 	s.spec = s.grant(s.spec, home, s.proxy)
 	s.spec.Env = append(s.spec.Env, "ETUDE_ROLE="+attempt.Role, "ETUDE_TASK="+attempt.Task.ID)
@@ -139,26 +139,25 @@ func run(ctx context.Context, box sandbox.Sandbox, spec sandbox.Spec, t *transcr
 	exit, err := sandbox.Run(ctx, box, spec)
 	stdout.flush()
 	stderr.flush()
-	tail, writeErr := t.takeTail()
-	failed := &agent.Failed{Code: exit.Code, Tail: tail}
+	said, writeErr := t.takeTail()
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case err != nil && tail != "":
-		return task.HostFailuref("the agent's sandbox did not start: %s", failed.LastLine())
+	case err != nil && said != "":
+		return task.HostFailuref("the agent's sandbox did not start: %s", tail.LastLine(said))
 	case err != nil:
 		return err
 	case writeErr != nil:
 		return task.HostFailuref("the transcript: %w", writeErr)
-	case exit.Code == 127 && strings.HasPrefix(tail, "sandbox: "):
-		return task.HostFailuref("the agent did not start (%s); list what it needs under agent.read", failed.LastLine())
+	case exit.Code == 127 && strings.HasPrefix(said, "sandbox: "):
+		return task.HostFailuref("the agent did not start (%s); list what it needs under agent.read", tail.LastLine(said))
 	case exit.Code != 0:
-		return failed
+		return &agent.Failed{Code: exit.Code, Tail: said}
 	}
 	return nil
 }
 
 // discard returns a transcript that keeps only a tail, with the session's secrets concealed.
 func (s *Session) discard() *transcript {
-	return &transcript{to: io.Discard, secrets: s.transcript.secrets}
+	return newTranscript(io.Discard, s.transcript.secrets)
 }

@@ -3,8 +3,9 @@ package harness
 import (
 	"bytes"
 	"io"
-	"strings"
 	"sync"
+
+	"etude/internal/tail"
 )
 
 const (
@@ -18,12 +19,18 @@ const (
 // A transcript takes whole lines, so that two streams do not cut into each
 // other, and no secret slips through in two pieces.
 type transcript struct {
-	to io.Writer
+	to   io.Writer
+	tail *tail.Buffer
 
 	mu      sync.Mutex
 	secrets []string
-	tail    []byte
 	err     error
+}
+
+func newTranscript(to io.Writer, secrets []string) *transcript {
+	t := &transcript{to: to, tail: tail.New(tailSize)}
+	t.conceal(secrets...)
+	return t
 }
 
 func (t *transcript) conceal(secrets ...string) {
@@ -46,8 +53,7 @@ func (t *transcript) record(line []byte) []byte {
 	if t.err == nil {
 		_, t.err = t.to.Write(line)
 	}
-	t.tail = append(t.tail, line[max(0, len(line)-tailSize):]...)
-	t.tail = t.tail[max(0, len(t.tail)-tailSize):]
+	_, _ = t.tail.Write(line)
 	return line
 }
 
@@ -56,15 +62,13 @@ func (t *transcript) record(line []byte) []byte {
 func (t *transcript) takeTail() (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	tail := strings.ToValidUTF8(string(t.tail), "")
-	t.tail = nil
-	return tail, t.err
+	return t.tail.Take(), t.err
 }
 
 // note records something that etude did. It is no part of the agent's tail.
 func (t *transcript) note(text string) {
 	t.record([]byte("etude: " + text + "\n"))
-	_, _ = t.takeTail() // an error stays for the next call
+	t.tail.Take()
 }
 
 // lines cuts one stream into lines for a transcript.

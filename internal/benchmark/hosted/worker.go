@@ -72,16 +72,12 @@ func (w *worker) Ask(ctx context.Context, request wire.Map) (wire.Map, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return nil, task.HostFailuref("the simulator stopped answering (%s); `etude doctor` checks it", w.lastWords(err))
-}
-
-// lastWords returns the line that ends a traceback, if the host left one.
-func (w *worker) lastWords(err error) string {
-	log := strings.TrimSpace(w.log.String())
-	if !strings.Contains(log, "\n  File ") {
-		return err.Error()
+	reason := err.Error()
+	// Without a traceback, the log ends in some warning that explains nothing.
+	if log := w.log.Take(); strings.Contains(log, "\n  File ") {
+		reason = tail.LastLine(log)
 	}
-	return log[strings.LastIndexByte(log, '\n')+1:]
+	return nil, task.HostFailuref("the simulator stopped answering (%s); `etude doctor` checks it", reason)
 }
 
 func (w *worker) stop() {
