@@ -87,6 +87,9 @@ func (l *Lab) attempt(ctx context.Context, brief Brief, admitted func()) (Work, 
 	err := l.work(ctx, brief, p)
 	failed, agentFailed := errors.AsType[*agent.Failed](err)
 	switch {
+	case task.IsHostFailure(context.Cause(ctx)):
+		// Another attempt's host failure ended this one, and is refunded as below.
+		return Work{}, errors.Join(context.Cause(ctx), p.charge(task.Usage{Attempts: -1}))
 	case ctx.Err() != nil:
 		return Work{}, context.Cause(ctx)
 	case errors.Is(err, task.ErrBudget):
@@ -115,7 +118,14 @@ func (l *Lab) work(ctx context.Context, brief Brief, p *practice) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, ws.HostFailure(), ws.Close()) }()
+	defer func() {
+		closed := ws.Close()
+		// A broken simulator comes first: it is why an agent gives up, or runs out of time.
+		err = cmp.Or(ws.HostFailure(), err, closed)
+	}()
+	if err := os.WriteFile(filepath.Join(filepath.Dir(dir), "prompt.md"), []byte(brief.Prompt), 0o644); err != nil {
+		return err
+	}
 	transcript, err := os.OpenFile(filepath.Join(filepath.Dir(dir), "transcript"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return err
