@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -35,7 +36,19 @@ func hidden(c *config.Config, run string) []string {
 	home, _ := os.UserHomeDir()
 	cache, _ := setup.CacheDir()
 	binary, _ := os.Executable()
-	return []string{run, filepath.Join(c.Dir, stateDir), home, cache, binary, temp.Home()}
+	paths := []string{run, filepath.Join(c.Dir, stateDir), home, cache, binary, temp.Home()}
+	// Other runs hold held-out results too, and --out puts them anywhere.
+	for _, name := range c.Agent.Read {
+		shown, _ := filepath.EvalSymlinks(c.Path(name))
+		_ = filepath.WalkDir(shown, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() && store.IsRun(path) {
+				paths = append(paths, path)
+				return fs.SkipDir
+			}
+			return nil
+		})
+	}
+	return paths
 }
 
 // openBenchmark starts the simulator for a run in the given folder.

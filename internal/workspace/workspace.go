@@ -15,6 +15,7 @@ import (
 	"etude/internal/git"
 	"etude/internal/sandbox"
 	"etude/internal/setup"
+	"etude/internal/store"
 	"etude/internal/task"
 	"etude/internal/temp"
 )
@@ -139,10 +140,11 @@ func IsFor(dir string, t task.Task) bool {
 var furniture = []string{"TASK.md", "API.md", framesDir, "proposals"}
 
 // ReadProgram reads the program in a folder: all but a workspace's own files,
-// hidden files and Python's caches.
+// hidden files, Python's caches, and runs, which hold held-out results.
 func ReadProgram(dir string) (git.Files, error) {
 	return git.ReadFolder(dir, func(name string) bool {
 		base := path.Base(name)
-		return slices.Contains(furniture, name) || strings.HasPrefix(base, ".") || base == "__pycache__"
+		return slices.Contains(furniture, name) || strings.HasPrefix(base, ".") || base == "__pycache__" ||
+			store.IsRun(filepath.Join(dir, name))
 	})
 }
