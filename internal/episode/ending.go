@@ -47,19 +47,19 @@ func (e *ending) judge(calls []task.Call) (task.Outcome, string) {
 		return task.Timeout, "ran out of ticks"
 	case e.exception != "":
 		return task.Crash, e.exception + firstFailure(calls)
-	case e.vanished && e.exit.Code > 128:
-		return task.Crash, "killed by " + signalName(e.exit.Code-128)
+	case e.vanished && e.exit.Signal != 0:
+		return task.Crash, "killed by " + signalName(e.exit.Signal)
 	case e.vanished && e.exit.Code != 0:
 		return task.Crash, fmt.Sprintf("exited with status %d", e.exit.Code)
 	}
 	return task.Fail, "ended with the task unsolved" + firstFailure(calls)
 }
 
-func signalName(number int) string {
-	if name := unix.SignalName(syscall.Signal(number)); name != "" {
+func signalName(signal syscall.Signal) string {
+	if name := unix.SignalName(signal); name != "" {
 		return name
 	}
-	return fmt.Sprintf("signal %d", number)
+	return fmt.Sprintf("signal %d", signal)
 }
 
 func firstFailure(calls []task.Call) string {

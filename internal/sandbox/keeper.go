@@ -128,11 +128,11 @@ func startCommand(p plan) (pid int, err error) {
 // supervise waits until the command exits, breaks a limit, or is hung up on.
 func supervise(p plan, child int, line io.Reader) Exit {
 	killed := 128 + int(syscall.SIGKILL)
-	ended := make(chan int, 2)
+	ended := make(chan Exit, 2)
 	go func() { ended <- reap(child) }()
 	go func() {
 		_, _ = io.Copy(io.Discard, line)
-		ended <- killed
+		ended <- Exit{Code: killed}
 	}()
 	var check <-chan time.Time
 	if p.Limits != (Limits{}) {
@@ -140,8 +140,8 @@ func supervise(p plan, child int, line io.Reader) Exit {
 	}
 	for {
 		select {
-		case code := <-ended:
-			return Exit{Code: code}
+		case exit := <-ended:
+			return exit
 		case <-check:
 			if limit := brokenLimit(p); limit != "" {
 				return Exit{Code: killed, Broke: limit}
@@ -150,18 +150,18 @@ func supervise(p plan, child int, line io.Reader) Exit {
 	}
 }
 
-// reap collects orphans until the command itself exits, and returns its status.
-func reap(child int) int {
+// reap collects orphans until the command itself exits.
+func reap(child int) Exit {
 	for {
 		var status syscall.WaitStatus
 		pid, err := syscall.Wait4(-1, &status, 0, nil)
 		switch {
 		case err == syscall.ECHILD:
-			return 128 + int(syscall.SIGKILL)
+			return Exit{Code: 128 + int(syscall.SIGKILL)}
 		case pid == child && status.Signaled():
-			return 128 + int(status.Signal())
+			return Exit{Code: 128 + int(status.Signal()), Signal: status.Signal()}
 		case pid == child:
-			return status.ExitStatus()
+			return Exit{Code: status.ExitStatus()}
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"syscall"
 	"time"
 
 	"etude/internal/suggest"
@@ -91,6 +92,8 @@ const (
 type Exit struct {
 	// Code is the exit status, or 128 plus the signal that ended the command.
 	Code int
+	// Signal is set if the command died of one by itself, which Code cannot prove.
+	Signal syscall.Signal
 	// Broke is the limit for which the command was killed, if any.
 	Broke Limit
 }

@@ -32,7 +32,8 @@ func (e Environment) Show(box sandbox.Sandbox, spec *sandbox.Spec) string {
 func (e Environment) ProgramSpec(box sandbox.Sandbox) sandbox.Spec {
 	code := sandbox.Mount{Source: e.Code, Target: "/etude/code"}
 	spec := sandbox.Spec{
-		Argv:   []string{e.Python.Exe, "-S", "-B", "-m", "etude.program"},
+		// Unbuffered, so that prints keep their order and outlive a crash.
+		Argv:   []string{e.Python.Exe, "-S", "-B", "-u", "-m", "etude.program"},
 		Dir:    box.Path(code),
 		Mounts: []sandbox.Mount{code},
 		Hide:   []string{filepath.Join(e.Code, "etude", "host")},

@@ -68,8 +68,8 @@ class Channel:
         self._writer = os.fdopen(CHANNEL_FD, "wb", closefd=False)
 
     def send(self, packed: bytes) -> None:
-        self._writer.write(struct.pack(">I", len(packed)))
-        self._writer.write(packed)
+        # In one piece, since a program may end while one of its threads is calling.
+        self._writer.write(struct.pack(">I", len(packed)) + packed)
         self._writer.flush()
 
     def receive(self) -> bytes:
