@@ -25,6 +25,8 @@ const (
 	maxReachM    = 100
 	maxDistanceM = 1e9
 	maxText      = 500
+	// maxPoints keeps a cloud within one message when the host sends it back as float64.
+	maxPoints = 1 << 20
 )
 
 // baseAlias is ASPIRE's default frame, which is the base frame's name only in LIBERO.
@@ -37,7 +39,7 @@ func text(_ Layout, value any) (any, error) {
 	if !isText {
 		return nil, fmt.Errorf("want text, not %s", describeType(value))
 	}
-	if strings.TrimSpace(s) == "" || len(s) > maxText || !utf8.ValidString(s) {
+	if strings.TrimSpace(s) == "" || utf8.RuneCountInString(s) > maxText || !utf8.ValidString(s) {
 		return nil, fmt.Errorf("want 1 to %d characters of text", maxText)
 	}
 	return s, nil
@@ -202,6 +204,9 @@ func cloud(l Layout, value any) (any, error) {
 	rows := func(kind byte, low, high float64) check {
 		return func(_ Layout, v any) (any, error) {
 			values, err := numbers(v, []int{anyLength, 3}, low, high)
+			if len(values) > 3*maxPoints {
+				return nil, fmt.Errorf("want at most %d points, not %d", maxPoints, len(values)/3)
+			}
 			return wire.NewArray(kind, []int{len(values) / 3, 3}, values), err
 		}
 	}
