@@ -49,31 +49,50 @@ func ReadFolder(dir string, skip func(path string) bool) (Files, error) {
 		return nil, err
 	}
 	defer root.Close()
-	files, room, entries := Files{}, int64(MaxBytes), 0
-	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case name == ".":
-			return err
-		case skip(name) && entry.IsDir():
-			return fs.SkipDir
-		case skip(name):
-			return nil
-		case err != nil:
-			return err
-		case entry.Type() == fs.ModeSymlink:
-			var target string
-			target, err = root.Readlink(name)
-			files[name] = File{Link, []byte(target)}
-		case entry.Type().IsRegular():
-			files[name], err = readFile(root, name, room)
-			room -= int64(len(files[name].Data))
-		}
-		if entries++; entries > MaxFiles {
-			return ErrTooLarge
-		}
+	r := reader{root: root, skip: skip, files: Files{}, room: MaxBytes}
+	return r.files, r.folder(".")
+}
+
+// A reader walks by itself, since io/fs refuses names that are not UTF-8.
+type reader struct {
+	root    *os.Root
+	skip    func(path string) bool
+	files   Files
+	room    int64
+	entries int
+}
+
+func (r *reader) folder(dir string) error {
+	// Only as a folder, in case it has just been swapped for a pipe.
+	folder, err := r.root.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
 		return err
-	})
-	return files, err
+	}
+	entries, err := folder.ReadDir(0)
+	err = errors.Join(err, folder.Close())
+	for _, entry := range entries {
+		if name := path.Join(dir, entry.Name()); err == nil && !r.skip(name) {
+			err = r.entry(name, entry.Type())
+		}
+	}
+	return err
+}
+
+func (r *reader) entry(name string, kind fs.FileMode) (err error) {
+	switch r.entries++; {
+	case r.entries > MaxFiles:
+		return ErrTooLarge
+	case kind.IsDir():
+		return r.folder(name)
+	case kind == fs.ModeSymlink:
+		var target string
+		target, err = r.root.Readlink(name)
+		r.files[name] = File{Link, []byte(target)}
+	case kind.IsRegular():
+		r.files[name], err = readFile(r.root, name, r.room)
+		r.room -= int64(len(r.files[name].Data))
+	}
+	return err
 }
 
 func readFile(root *os.Root, name string, room int64) (File, error) {

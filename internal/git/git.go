@@ -11,15 +11,20 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 )
 
 // A Repo is a bare repository of etude's own.
-type Repo struct{ dir string }
+type Repo struct {
+	dir string
+	// saving keeps two saves of one program from fighting over its ref.
+	saving *sync.Mutex
+}
 
 // Open returns the repository in dir, creating it if need be.
 func Open(ctx context.Context, dir string) (Repo, error) {
-	repo := Repo{dir}
+	repo := Repo{dir, new(sync.Mutex)}
 	_, err := repo.run(ctx, nil, "init", "--quiet", "--bare", "--template=")
 	return repo, err
 }
@@ -34,6 +39,8 @@ func (r Repo) run(ctx context.Context, stdin io.Reader, args ...string) ([]byte,
 	)
 	// Its own group, so that Ctrl-C reaches etude alone.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	// Killed outright, git would leave a lock that fails every later save.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr = stdin, &stderr
 	out, err := cmd.Output()
@@ -54,6 +61,8 @@ func (r Repo) Save(ctx context.Context, files Files) (string, error) {
 		fmt.Fprintf(&stream, "M %s inline %s\ndata %d\n%s\n", file.Mode, quote(name), len(file.Data), file.Data)
 	}
 	stream.WriteString("\nls :1 \"\"\n")
+	r.saving.Lock()
+	defer r.saving.Unlock()
 	out, err := r.run(ctx, &stream, "fast-import", "--quiet")
 	if err != nil {
 		return "", err
