@@ -3,6 +3,7 @@ package suggest
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -17,10 +18,13 @@ func Teach(root *cobra.Command) {
 	root.SetFlagErrorFunc(flagError)
 	root.Args = cobra.ArbitraryArgs
 	// Else a misspelt command would be reported as its flags being unknown.
-	root.FParseErrWhitelist.UnknownFlags = true
+	root.DisableFlagParsing = true
 	root.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
+		if len(args) == 0 || args[0] == "-h" || args[0] == "--help" {
 			return cmd.Help()
+		}
+		if strings.HasPrefix(args[0], "-") {
+			return task.Misusef("%s", Unknown("flag", args[0], []string{"--help"}))
 		}
 		var names []string
 		for _, sub := range cmd.Commands() {
