@@ -27,6 +27,9 @@ var (
 	token    = regexp.MustCompile(`"[^"]*"|'[^']*'|[\pL_][\pL\d_]*|(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?`)
 	ownSign  = regexp.MustCompile(`(?:^|[=(\[{,:*/<>])\s*-$`)
 	onlyNote = regexp.MustCompile(`^\s*(?:$|#|//|/\*|--|;|%)`)
+
+	looseSign = regexp.MustCompile(`[\s+]-$`)
+	otherBase = regexp.MustCompile(`^0[xXbBoO]\w`)
 )
 
 // A mark is a number that a program offers for tuning: `HOVER = 0.10  # tune: 0.02..0.25`.
@@ -47,8 +50,9 @@ func findMarks(program git.Files) ([]mark, error) {
 		if program[name].Mode == git.Link || strings.HasSuffix(name, ".md") || bytes.IndexByte(data, 0) >= 0 {
 			continue
 		}
-		offset, number := 0, 0
-		for line := range strings.Lines(string(data)) {
+		text := strings.TrimPrefix(string(data), "\uFEFF")
+		offset, number := len(data)-len(text), 0
+		for line := range strings.Lines(text) {
 			number++
 			if m, marked, err := parseMark(line); err != nil {
 				return nil, task.Misusef("%s:%d: %w", name, number, err)
@@ -83,7 +87,12 @@ func parseMark(line string) (m mark, marked bool, err error) {
 	if len(numbers) != 1 {
 		return m, true, fmt.Errorf("a marked line needs exactly one number, and this has %d; give the number a line of its own", len(numbers))
 	}
-	if m.start, m.end = numbers[0][0], numbers[0][1]; ownSign.MatchString(code[:m.start]) {
+	m.start, m.end = numbers[0][0], numbers[0][1]
+	if otherBase.MatchString(code[m.start:]) {
+		return m, true, errors.New("write a marked number in decimal")
+	}
+	// After a word, as in `return -1`, the range tells a sign from a subtraction.
+	if before := code[:m.start]; ownSign.MatchString(before) || looseSign.MatchString(before) && bounds[1][0] == '-' {
 		m.start--
 	}
 	var errValue, errLow, errHigh error
@@ -128,7 +137,11 @@ func layOver(program git.Files, marks []mark, point []float64) map[string][]byte
 			files[m.file] = slices.Clone(program[m.file].Data)
 		}
 		if point[i] != m.position() {
-			files[m.file] = slices.Replace(files[m.file], m.start, m.end, []byte(m.format(point[i]))...)
+			text := m.format(point[i])
+			if text[0] == '-' && bytes.HasSuffix(files[m.file][:m.start], []byte("-")) {
+				text = " " + text // two minuses are an operator in C, and a comment in Lua
+			}
+			files[m.file] = slices.Replace(files[m.file], m.start, m.end, []byte(text)...)
 		}
 	}
 	return files
