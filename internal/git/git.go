@@ -56,7 +56,7 @@ func (r Repo) run(ctx context.Context, stdin io.Reader, args ...string) ([]byte,
 // Save stores files and returns their tree. A ref keeps it from git's collector.
 func (r Repo) Save(ctx context.Context, files Files) (string, error) {
 	var stream bytes.Buffer
-	fmt.Fprintf(&stream, "commit refs/programs/%s\nmark :1\ncommitter etude <> 0 +0000\ndata 0\n", files.Digest())
+	fmt.Fprintf(&stream, "commit refs/programs/%s\nmark :1\ncommitter etude <> 0 +0000\ndata 0\n\n", files.Digest())
 	for name, file := range files {
 		fmt.Fprintf(&stream, "M %s inline %s\ndata %d\n%s\n", file.Mode, quote(name), len(file.Data), file.Data)
 	}
