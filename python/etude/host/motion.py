@@ -47,8 +47,9 @@ class Motion:
     def step(self, action: Value) -> Value:
         world, command = self._world, action["arms"][ARM]
         if world.over:
-            refusal = failure("StepResult", "truncated", "the episode has no ticks left")
-            return refusal | {"truncated": True}
+            ending = self._ending()
+            code = "terminated" if ending["terminated"] else "truncated"
+            return failure("StepResult", code, "the episode has no ticks left") | ending
         world.joint_target = command["target"]
         if command["gripper_position"] is not None:
             world.gripper_target = command["gripper_position"]
