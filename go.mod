@@ -17,6 +17,7 @@ require (
 	golang.org/x/sys v0.51.0
 	gonum.org/v1/gonum v0.18.0
 	modernc.org/sqlite v1.64.0
+	pgregory.net/rapid v1.3.0
 )
 
 require (

@@ -32,7 +32,7 @@ func converse(t *testing.T, endings ...ending) (waits []time.Duration, err error
 	synctest.Test(t, func(t *testing.T) {
 		s := &Session{
 			Meter: &Meter{charge: func(task.Tokens, float64) {}}, proxy: new(proxy.Proxy),
-			transcript: &transcript{to: new(strings.Builder)}, attempt: agent.Attempt{Workspace: allRead{}, Say: func(string) {}},
+			transcript: newTranscript(new(strings.Builder), nil), attempt: agent.Attempt{Workspace: allRead{}, Say: func(string) {}},
 		}
 		last := time.Now()
 		err = s.Converse(t.Context(), Credentials{}, func(_ context.Context, note string) error {
@@ -97,8 +97,7 @@ func TestMeterChargesTheHigherAccountOnce(t *testing.T) {
 
 func TestSecretInPiecesIsConcealed(t *testing.T) {
 	var out strings.Builder
-	record := &transcript{to: &out}
-	record.conceal("invented-key", "", "a")
+	record := newTranscript(&out, []string{"invented-key", "", "a"})
 	stdout, stderr := &lines{transcript: record}, &lines{transcript: record}
 	_, err1 := stdout.Write([]byte("a line\nan inven"))
 	_, err2 := stderr.Write([]byte("a warning\n"))

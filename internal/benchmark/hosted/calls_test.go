@@ -1,0 +1,117 @@
+package hosted
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"etude/internal/episode/api"
+	"etude/internal/episode/wire"
+	"etude/internal/task"
+)
+
+func TestAProgramCanMakeEveryCall(t *testing.T) {
+	e := check(t, `
+import numpy as np
+assert get_task_context().metadata["episode_steps_remaining"] == 1000
+state = get_robot_state()
+home, grip = state.joint_positions["primary"], state.end_effector_poses["primary"]
+assert get_observation("agentview").cameras["agentview"].depth_m.shape == (512, 800)
+cloud = mask_to_point_cloud(segment_text("agentview", "red").segmentations[0], "agentview")
+box = estimate_geometry(crop_point_cloud(cloud, (-9, -9, -9), np.full(3, 9)))
+assert (box.center == localize_object("red cube").geometry.center).all()
+assert np.allclose(solve_ik(grip).joint_positions, home, atol=1e-3)
+assert move_to_pose({"position": grip.position - [0, 0, 0.03], "rpy_deg": [180, 0, 90], "frame": "robot_base"}, strategy=MotionStrategy()).ok
+assert move_to_joints(np.float32(home), max_steps=np.int8(99)).ok and go_home().status.value == "success"
+assert open_gripper().final_observation.robot_state.gripper_positions["primary"] > 0.95
+assert close_gripper().final_observation.robot_state.gripper_positions["primary"] < 0.05
+assert set_gripper(True).steps_executed == 30 and set_grippers({"primary": 0}).steps_executed == 1
+assert step(RobotAction({"primary": ArmCommand("joint_position", home)})).ok`)
+	for _, call := range api.Calls {
+		if !slices.ContainsFunc(e.Trace.Calls, func(c task.Call) bool { return c.Name == call.Name && c.Status == task.StatusSuccess }) {
+			t.Errorf("%s was not served", call.Name)
+		}
+	}
+}
+
+// argument draws a value for a parameter, mostly legal and often at an edge.
+func argument(t *rapid.T, l api.Layout, name string) any {
+	pick := func(values ...any) any { return rapid.SampledFrom(values).Draw(t, name) }
+	numbers := func(count int, bound float64) []float64 {
+		edges := rapid.SampledFrom([]float64{0, bound, -bound, math.SmallestNonzeroFloat64})
+		return rapid.SliceOfN(rapid.OneOf(edges, rapid.Float64Range(-bound, bound), rapid.Float64Range(-1, 1)), count, count).Draw(t, name)
+	}
+	vector := func(count int, bound float64) any { return wire.NewArray(wire.Float64, []int{count}, numbers(count, bound)) }
+	switch name {
+	case "arm":
+		return "primary"
+	case "camera_name", "camera_names":
+		return pick(l.Cameras[0], l.Cameras[1])
+	case "target_frame":
+		return pick("robot_base", l.Frames[1], l.Frames[2])
+	case "text", "query", "backend":
+		return pick("red", "table", "thing", "black", "white", "purple", "\x00", "红色")
+	case "tick", "max_steps":
+		return pick(int64(1), 3.0, true, int64(40))
+	case "tolerance":
+		return pick(1e-9, 0.01, 10.0)
+	case "position":
+		return pick(0.0, 1e-7, 0.5, true)
+	case "positions":
+		return wire.Map{"primary": argument(t, l, "position")}
+	case "target", "seed_joints":
+		return vector(l.Joints, 4*math.Pi)
+	case "lower_xyz", "upper_xyz":
+		return vector(3, 1e9)
+	case "target_pose":
+		return wire.Map{"position": vector(3, pick(0.6, 100.0).(float64)), "rpy_deg": vector(3, 180), "frame": l.Frames[0]}
+	case "strategy":
+		return wire.Map{"ik_solver": "any", "trajectory_planner": pick("interpolation", "other"), "pose_planner": "composed"}
+	case "action":
+		command := wire.Map{"mode": "joint_position", "target": argument(t, l, "target"), "gripper_position": pick(nil, 0.0, 0.5)}
+		return wire.Map{"arms": wire.Map{"primary": command}}
+	case "mask":
+		mask := make([]float64, l.Height*l.Width)
+		for i := range pick(0, 1, len(mask)).(int) {
+			mask[i] = 1
+		}
+		return wire.NewArray(wire.Bool, []int{l.Height, l.Width}, mask)
+	case "point_cloud":
+		count := rapid.IntRange(0, 6).Draw(t, "points")
+		colours := pick(nil, wire.NewArray(wire.Uint8, []int{count, 3}, make([]float64, 3*count)))
+		return wire.Map{"points": wire.NewArray(wire.Float64, []int{count, 3}, numbers(3*count, 1e9)), "colors": colours, "frame": l.Frames[1]}
+	}
+	t.Fatalf("teach this test the parameter %s", name)
+	return nil
+}
+
+// The episode goes on from call to call, so that they meet the arm in odd places too.
+func TestWhatPassesTheGuardNeverKillsTheHost(t *testing.T) {
+	scene, err := shared.ask(t.Context(), wire.Map{"op": "reset", "task": stack.ID, "instruction": "", "case": "101"})
+	must(t, err)
+	layout := api.ParseLayout(scene)
+	for seed := range 20 {
+		for _, call := range api.Calls {
+			given := rapid.Custom(func(t *rapid.T) wire.Map {
+				given, all := wire.Map{}, rapid.Bool().Draw(t, "all")
+				for _, p := range call.Params {
+					if all || !p.Optional {
+						given[p.Name] = argument(t, layout, p.Name)
+					}
+				}
+				return given
+			}).Example(seed)
+			checked := layout.Check(call.Name, nil, given)
+			if checked.Refusal != nil {
+				t.Fatalf("%s is legal, but: %v", call.Name, checked.Refusal)
+			}
+			if _, err := shared.ask(t.Context(), wire.Map{"op": "call", "name": call.Name, "args": checked.Args}); err != nil {
+				t.Fatalf("seed %d: %s(%.500v): %v", seed, call.Name, api.Brief(given), err)
+			}
+		}
+	}
+	_, err = shared.ask(t.Context(), wire.Map{"op": "finish"})
+	must(t, err)
+}
