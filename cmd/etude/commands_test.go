@@ -1,0 +1,103 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"etude/internal/agent/mockmodel"
+)
+
+// commands are what scripts can say besides testscript's own words.
+var commands = map[string]func(*testscript.TestScript, bool, []string){
+	"status":    plain(status),
+	"refuses":   plain(refuses),
+	"json":      plain(jsonField),
+	"model":     plain(model),
+	"server":    plain(server),
+	"windows":   plain(windows),
+	"interrupt": plain(interrupt),
+}
+
+func plain(command func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, negated bool, args []string) {
+		if negated {
+			ts.Fatalf("this command takes no !")
+		}
+		command(ts, args)
+	}
+}
+
+// status CODE COMMAND... runs a command that must exit with that code.
+func status(ts *testscript.TestScript, args []string) {
+	code, err := 0, ts.Exec(args[1], args[2:]...)
+	if exited, is := errors.AsType[*exec.ExitError](err); is {
+		code, err = exited.ExitCode(), nil
+	}
+	if ts.Check(err); strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit %d, want %s", code, args[0])
+	}
+}
+
+// refuses TEXT COMMAND... wants exit 2, and nothing but one line that holds the text.
+func refuses(ts *testscript.TestScript, args []string) {
+	status(ts, append([]string{"2"}, args[1:]...))
+	if said := ts.ReadFile("stderr"); !strings.Contains(said, args[0]) || strings.Count(said, "\n") != 1 || ts.ReadFile("stdout") != "" {
+		ts.Fatalf("want one line with %q", args[0])
+	}
+}
+
+// json PATH PATTERN matches a whole value in the JSON on standard output. In a
+// path such as results.0.episodes.#, # is a list's length.
+func jsonField(ts *testscript.TestScript, args []string) {
+	var value any
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &value))
+	for key := range strings.SplitSeq(args[0], ".") {
+		list, isList := value.([]any)
+		fields, _ := value.(map[string]any)
+		if index, err := strconv.Atoi(key); err == nil && index < len(list) {
+			value = list[index]
+		} else if value = fields[key]; isList && key == "#" {
+			value = len(list)
+		}
+	}
+	if got := fmt.Sprint(value); value == nil || !regexp.MustCompile(`^(?s:`+args[1]+`)$`).MatchString(got) {
+		ts.Fatalf("%s is %s, want %s", args[0], got, args[1])
+	}
+}
+
+// model SHELL... points both CLIs at a model that has them run each of these.
+func model(ts *testscript.TestScript, args []string) {
+	var script []mockmodel.Step
+	for _, command := range args {
+		script = append(script, mockmodel.Run(command))
+	}
+	m := mockmodel.Start(script...)
+	ts.Defer(m.Close)
+	for _, variable := range append(m.Env(), "HTTPS_PROXY="+m.URL, "GOOD_KEY="+mockmodel.Key) {
+		name, value, _ := strings.Cut(variable, "=")
+		ts.Setenv(name, value)
+	}
+}
+
+// server NAME serves "hello from NAME" on loopback, at the address in $NAME.
+func server(ts *testscript.TestScript, args []string) {
+	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "hello from", args[0]) }))
+	ts.Defer(s.Close)
+	ts.Setenv(args[0], s.Listener.Addr().String())
+}
+
+// windows FILE saves a file again, with a byte-order mark and CRLF.
+func windows(ts *testscript.TestScript, args []string) {
+	text := "\uFEFF" + strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n")
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o644))
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"etude/internal/setup"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"etude": main}) }
+
+// drivers are the variables that a machine may need to draw or to compute.
+var drivers = []string{"MUJOCO_GL", "__EGL_VENDOR_LIBRARY_FILENAMES", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
+
+// TestTour runs testdata/*.txtar. A script starts with an empty home and, of the
+// user's environment, only PATH and the drivers: no key, login or proxy.
+func TestTour(t *testing.T) {
+	root := must(filepath.Abs("../.."))
+	clis := filepath.Join(root, ".tools/clis/node_modules/.bin")
+	for _, name := range []string{"claude", "codex"} {
+		if _, err := os.Stat(filepath.Join(clis, name)); err != nil {
+			t.Fatalf("%v; `make test` installs the CLIs", err)
+		}
+	}
+	python := must(setup.FindPython(t.Context()))
+	say := func(line string) { t.Log(line) }
+	host, program := must(python.Install(t.Context(), setup.Host, say)), must(python.Install(t.Context(), setup.Program, say))
+
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata", RequireExplicitExec: true, Cmds: commands,
+		Setup: func(env *testscript.Env) error {
+			for _, name := range drivers {
+				if value, set := os.LookupEnv(name); set {
+					env.Setenv(name, value)
+				}
+			}
+			for name, value := range map[string]string{
+				"PATH": clis + ":" + env.Getenv("PATH"), "HOME": env.WorkDir + "/home",
+				"ETUDE_CACHE": must(setup.CacheDir()), "ETUDE_PYTHON": python.Exe,
+				"EXAMPLES": root + "/examples", "ABI": python.ABI,
+				"HOST_PACKAGES": host.Packages, "PROGRAM_PACKAGES": program.Packages, "CODE": host.Code,
+				// One worker: each takes seconds to start.
+				"GOMAXPROCS": "1",
+			} {
+				env.Setenv(name, value)
+			}
+			env.Values[environment{}] = env.Vars
+			return os.MkdirAll(env.Getenv("HOME"), 0o755)
+		},
+	})
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
