@@ -57,7 +57,7 @@ func refuses(ts *testscript.TestScript, args []string) {
 }
 
 // json PATH PATTERN matches a whole value in the JSON on standard output. In a
-// path such as results.0.episodes.#, # is a list's length.
+// path such as results.0.episodes.length, the last word counts a list.
 func jsonField(ts *testscript.TestScript, args []string) {
 	var value any
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &value))
@@ -66,7 +66,7 @@ func jsonField(ts *testscript.TestScript, args []string) {
 		fields, _ := value.(map[string]any)
 		if index, err := strconv.Atoi(key); err == nil && index < len(list) {
 			value = list[index]
-		} else if value = fields[key]; isList && key == "#" {
+		} else if value = fields[key]; isList && key == "length" {
 			value = len(list)
 		}
 	}

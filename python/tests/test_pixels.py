@@ -16,7 +16,10 @@ def robot(start):
 
 def middle(robot, segmentation):
     cloud = robot.call(
-        "mask_to_point_cloud", mask=segmentation, camera_name="agentview", target_frame="robot0_base"
+        "mask_to_point_cloud",
+        mask=segmentation,
+        camera_name="agentview",
+        target_frame="robot0_base",
     )
     return cloud["points"].mean(axis=0)
 

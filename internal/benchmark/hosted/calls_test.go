@@ -43,7 +43,9 @@ func argument(t *rapid.T, l api.Layout, name string) any {
 		edges := rapid.SampledFrom([]float64{0, bound, -bound, math.SmallestNonzeroFloat64})
 		return rapid.SliceOfN(rapid.OneOf(edges, rapid.Float64Range(-bound, bound), rapid.Float64Range(-1, 1)), count, count).Draw(t, name)
 	}
-	vector := func(count int, bound float64) any { return wire.NewArray(wire.Float64, []int{count}, numbers(count, bound)) }
+	vector := func(count int, bound float64) any {
+		return wire.NewArray(wire.Float64, []int{count}, numbers(count, bound))
+	}
 	switch name {
 	case "arm":
 		return "primary"
