@@ -1,6 +1,7 @@
 """Runs one program for one episode."""
 
 import builtins
+import contextlib
 import os
 import random
 import reprlib
@@ -25,8 +26,8 @@ def describe(error: BaseException, folder: str) -> wire.Message:
     text = "".join(report.format()).replace(folder + os.sep, "")
     own = [frame for frame in report.stack if frame.filename.startswith(folder)]
     where = f"{os.path.relpath(own[-1].filename, folder)}:{own[-1].lineno}" if own else ""
-    if isinstance(error, SyntaxError) and error.filename:
-        where = f"{os.path.relpath(error.filename, folder)}:{error.lineno}"
+    if isinstance(error, SyntaxError) and (error.filename or "").startswith(folder):
+        where = f"{os.path.relpath(str(error.filename), folder)}:{error.lineno}"
     return {"exception": type(error).__name__, "where": where, "traceback": text[-8000:]}
 
 
@@ -50,7 +51,8 @@ def run(folder: str, entry: str) -> wire.Message:
         brief = reprlib.Repr()
         brief.maxstring = brief.maxother = 500
         brief.maxdict = brief.maxlist = brief.maxtuple = 20
-        end["result"] = brief.repr(module.result)
+        with contextlib.suppress(Exception):  # as for an integer too long to print
+            end["result"] = brief.repr(module.result)
     return end
 
 
