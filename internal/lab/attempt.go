@@ -114,7 +114,7 @@ func (l *Lab) work(ctx context.Context, brief Brief, p *practice) (err error) {
 	if err = errors.Join(err, temp.Remove(dir)); err != nil {
 		return err
 	}
-	ws, err := p.open(ctx, dir, program)
+	ws, err := p.open(ctx, l.Sandbox, dir, program)
 	if err != nil {
 		return err
 	}

@@ -9,17 +9,22 @@ import (
 	"sync"
 
 	"etude/internal/git"
+	"etude/internal/sandbox"
 	"etude/internal/task"
 	"etude/internal/workspace"
 )
 
-// Workspace opens a workspace in dir whose sim is charged to key. With a nil
-// program it holds the benchmark's starter.
+// Workspace opens a workspace in dir for a person, who is in no sandbox. Its sim
+// is charged to key. With a nil program it holds the benchmark's starter.
 func (l *Lab) Workspace(ctx context.Context, key string, t task.Task, dir string, program git.Files) (*workspace.Workspace, error) {
 	if program == nil {
 		program = l.starter(t)
 	}
-	return (&practice{lab: l, key: key, task: t}).open(ctx, dir, program)
+	box, err := sandbox.Open(ctx, sandbox.None)
+	if err != nil {
+		return nil, err
+	}
+	return (&practice{lab: l, key: key, task: t}).open(ctx, box, dir, program)
 }
 
 // A practice is the workspace.Player of one attempt: dev cases only, within budget.
@@ -36,11 +41,11 @@ type practice struct {
 	lastTree string
 }
 
-func (p *practice) open(ctx context.Context, dir string, program git.Files) (*workspace.Workspace, error) {
+func (p *practice) open(ctx context.Context, box sandbox.Sandbox, dir string, program git.Files) (*workspace.Workspace, error) {
 	l := p.lab
 	return workspace.Open(ctx, workspace.Options{
 		Task: p.task, Dir: dir, Guide: l.Benchmark.Guide(p.task), Program: program, Player: p,
-		Sandbox: l.Sandbox, Python: l.Python, Hide: l.Hide, Say: p.say,
+		Sandbox: box, Python: l.Python, Hide: l.Hide, Say: p.say,
 	})
 }
 
