@@ -30,6 +30,9 @@ const (
 	Regular    Mode = "100644"
 	Executable Mode = "100755"
 	Link       Mode = "120000"
+	// Submodule appears only in a Difference, and Deleted also in files to Derive.
+	Submodule Mode = "160000"
+	Deleted   Mode = "000000"
 )
 
 // A File is a file's content, or a link's target.

@@ -4,66 +4,121 @@ package git
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 )
 
 // A Repo is a bare repository of etude's own.
 type Repo struct {
 	dir string
-	// saving keeps two saves of one program from fighting over its ref.
-	saving *sync.Mutex
+	env []string
 }
+
+// raw turns off every conversion that a tree's own attributes could ask for.
+const raw = "* -text -ident -filter -working-tree-encoding\n"
 
 // Open returns the repository in dir, creating it if need be.
 func Open(ctx context.Context, dir string) (Repo, error) {
-	repo := Repo{dir, new(sync.Mutex)}
-	_, err := repo.run(ctx, nil, "init", "--quiet", "--bare", "--template=")
-	return repo, err
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Repo{}, err
+	}
+	repo := Repo{dir: dir}
+	if _, err := repo.run(ctx, nil, "init", "--quiet", "--bare", "--template="); err != nil {
+		return repo, err
+	}
+	return repo, Files{"info/attributes": {Regular, []byte(raw)}}.WriteFolder(dir)
 }
 
-// run uses none of the user's configuration, so that no hook, filter or
-// conversion of line ends changes what is stored.
+func (r Repo) with(env ...string) Repo { return Repo{r.dir, slices.Concat(r.env, env)} }
+
+// Objects is the folder of the repository's own objects.
+func (r Repo) Objects() string { return filepath.Join(r.dir, "objects") }
+
 func (r Repo) run(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsync=all"}, args...)...)
-	cmd.Env = append(
-		slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") }),
-		"GIT_DIR="+r.dir, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
-	)
+	return run(ctx, "/", r.environ(), stdin, args...)
+}
+
+// environ admits none of the user's configuration, so that no filter or
+// conversion of line ends changes what is stored.
+func (r Repo) environ() []string {
+	own := []string{"GIT_DIR=" + r.dir, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=0"}
+	return slices.Concat(environ(), own, r.env)
+}
+
+// environ is the user's environment, less whatever points git at a repository.
+func environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_CONFIG_") &&
+			!strings.HasPrefix(entry, "GIT_AUTHOR_") && !strings.HasPrefix(entry, "GIT_COMMITTER_")
+	})
+}
+
+// settings make objects durable at one flush per command, and run no hook.
+var settings = []string{"-c", "core.fsync=committed", "-c", "core.fsyncMethod=batch", "-c", "core.hooksPath=" + os.DevNull}
+
+// An Error is git's refusal, in its own words.
+type Error struct{ Command, Said string }
+
+func (e *Error) Error() string { return "git " + e.Command + ": " + e.Said }
+
+func run(ctx context.Context, dir string, env []string, stdin io.Reader, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(settings, args)...)
 	// Its own group, so that Ctrl-C reaches etude alone.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	// Killed outright, git would leave a lock that fails every later save.
+	cmd.Env, cmd.SysProcAttr = append(env, "LC_ALL=C"), &syscall.SysProcAttr{Setpgid: true}
+	// Killed outright, git would leave its locks behind.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr = stdin, &stderr
+	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, stdin, &stderr
 	out, err := cmd.Output()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+	if _, refused := errors.AsType[*exec.ExitError](err); refused {
+		return out, &Error{args[0], strings.TrimSpace(stderr.String())}
 	}
-	return out, nil
+	return out, err
 }
 
-// Save stores files and returns their tree. A ref keeps it from git's collector.
-func (r Repo) Save(ctx context.Context, files Files) (string, error) {
-	var stream bytes.Buffer
-	fmt.Fprintf(&stream, "commit refs/programs/%s\nmark :1\ncommitter etude <> 0 +0000\ndata 0\n\n", files.Digest())
-	for name, file := range files {
-		fmt.Fprintf(&stream, "M %s inline %s\ndata %d\n%s\n", file.Mode, quote(name), len(file.Data), file.Data)
+// line returns a command's answer of one line.
+func line(out []byte, err error) (string, error) { return strings.TrimSuffix(string(out), "\n"), err }
+
+// names splits the answer of a command that was given -z.
+func names(out []byte) []string {
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+}
+
+// Save stores files and returns their tree.
+func (r Repo) Save(ctx context.Context, files Files) (string, error) { return r.Derive(ctx, "", files) }
+
+// Derive returns a tree with some files replaced or Deleted. No ref names it,
+// and none needs to: nothing ever collects this repository's garbage.
+func (r Repo) Derive(ctx context.Context, tree string, files Files) (string, error) {
+	if tree != "" && len(files) == 0 {
+		return tree, nil
 	}
-	stream.WriteString("\nls :1 \"\"\n")
-	r.saving.Lock()
-	defer r.saving.Unlock()
-	out, err := r.run(ctx, &stream, "fast-import", "--quiet")
+	var stream, writes bytes.Buffer
+	stream.WriteString("commit refs/draft\nmark :1\ncommitter etude <> 0 +0000\ndata 0\n\n")
+	if tree != "" {
+		fmt.Fprintf(&stream, "M 040000 %s \"\"\n", tree)
+	}
+	for name, file := range files {
+		if file.Mode == Deleted {
+			fmt.Fprintf(&stream, "D %s\n", quote(name))
+		} else {
+			fmt.Fprintf(&writes, "M %s inline %s\ndata %d\n%s\n", file.Mode, quote(name), len(file.Data), file.Data)
+		}
+	}
+	writes.WriteString("\nls :1 \"\"\nreset refs/draft\n")
+	out, err := r.run(ctx, io.MultiReader(&stream, &writes), "fast-import", "--quiet")
 	if err != nil {
 		return "", err
 	}
@@ -89,13 +144,13 @@ func (r Repo) Load(ctx context.Context, tree string) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	var names []string
+	var order []string
 	var hashes bytes.Buffer
 	files := Files{}
 	for entry := range strings.SplitSeq(string(listing), "\x00") {
 		if about, name, isFile := strings.Cut(entry, "\t"); isFile {
 			fields := strings.Fields(about) // mode, kind, hash
-			names, files[name] = append(names, name), File{Mode: Mode(fields[0])}
+			order, files[name] = append(order, name), File{Mode: Mode(fields[0])}
 			fmt.Fprintln(&hashes, fields[2])
 		}
 	}
@@ -103,7 +158,7 @@ func (r Repo) Load(ctx context.Context, tree string) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range names {
+	for _, name := range order {
 		header, rest, _ := bytes.Cut(contents, []byte("\n"))
 		size, err := strconv.Atoi(string(header))
 		if err != nil || size >= len(rest) {

@@ -1,0 +1,188 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// fewPaths can be restored by name: git matches each against every file.
+const fewPaths = 32
+
+// A Worktree is a folder that others write, and that etude sets to a tree and
+// reads back. Its index and its repository lie outside it, so nothing in it is
+// ever taken for git's configuration.
+type Worktree struct {
+	Dir, Index string
+	repo       Repo
+	excludes   string
+
+	reading sync.Mutex
+	tidying sync.WaitGroup
+	// tree is what the index holds, if that is known.
+	tree string
+	// touched is what findTouched last found since Reset, and tidy says that nothing else is left.
+	touched map[string]bool
+	tidy    bool
+}
+
+// Worktree returns the worktree in dir. The file excludes holds ignore rules
+// beyond the tree's own.
+func (r Repo) Worktree(dir, index, excludes string) *Worktree {
+	return &Worktree{Dir: dir, Index: index, repo: r.with("GIT_WORK_TREE="+dir, "GIT_INDEX_FILE="+index), excludes: excludes}
+}
+
+func (w *Worktree) run(ctx context.Context, args ...string) ([]byte, error) {
+	return run(ctx, w.Dir, w.repo.environ(), nil, args...)
+}
+
+// Reset leaves the tree's files in the folder, and nothing else. If Changed or
+// Tidy has been called since the last Reset, nothing may have been written after that.
+func (w *Worktree) Reset(ctx context.Context, tree string) (err error) {
+	w.Wait()
+	if w.tree != "" && !w.tidy {
+		w.sweep(ctx)
+	}
+	from, stale, tidy := w.tree, w.touched, w.tidy
+	w.tree, w.touched, w.tidy = "", nil, false
+	if !tidy || !w.restore(ctx, from, tree, stale) {
+		if err = os.MkdirAll(w.Dir, 0o755); err == nil {
+			_, err = w.run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
+		}
+		if err == nil {
+			_, err = w.run(ctx, "clean", "-ffdxq")
+		}
+	}
+	if err == nil {
+		w.tree = tree
+	}
+	return err
+}
+
+// Tidy begins, in the background, that part of the next Reset which needs no tree.
+func (w *Worktree) Tidy(ctx context.Context) { w.tidying.Go(func() { w.sweep(ctx) }) }
+
+// Wait returns when Tidy has ended.
+func (w *Worktree) Wait() { w.tidying.Wait() }
+
+// sweep removes what is not in the index, and finds what differs from it.
+func (w *Worktree) sweep(ctx context.Context) {
+	_, err := w.run(ctx, "clean", "-ffdxq")
+	if err == nil && w.touched == nil {
+		w.touched, err = w.findTouched(ctx)
+	}
+	w.tidy = err == nil
+}
+
+// restore rewrites a few paths, which in a large tree takes a quarter of the
+// time of read-tree. It reports whether it did.
+func (w *Worktree) restore(ctx context.Context, from, to string, touched map[string]bool) bool {
+	paths := slices.Collect(maps.Keys(touched))
+	if from != to {
+		differences, _, err := w.repo.diff(ctx, from, to)
+		if err != nil {
+			return false
+		}
+		for _, d := range differences {
+			paths = append(paths, d.Path)
+		}
+	}
+	if len(paths) == 0 || len(paths) > fewPaths {
+		return len(paths) == 0
+	}
+	_, err := run(ctx, w.Dir, append(w.repo.environ(), "GIT_LITERAL_PATHSPECS=1"), nil,
+		append([]string{"restore", "--source", to, "--staged", "--worktree", "--"}, paths...)...)
+	return err == nil
+}
+
+// findTouched returns the files of the index that may differ from it, and whether each is still there.
+func (w *Worktree) findTouched(ctx context.Context) (map[string]bool, error) {
+	out, err := w.run(ctx, "diff-files", "-z", "--name-status", "--no-renames", "--ignore-submodules=all")
+	if err != nil {
+		return nil, err
+	}
+	touched := map[string]bool{}
+	for pair := range slices.Chunk(names(out), 2) {
+		touched[pair[1]] = pair[0] != "D"
+	}
+	return touched, nil
+}
+
+// Changed returns the files that may differ from the last Reset, less those
+// that are ignored or skipped. git only names them: they are read through a
+// root, because whoever writes the folder could swap a file for a link to anywhere.
+func (w *Worktree) Changed(ctx context.Context, skip func(path string) bool) (Files, error) {
+	w.reading.Lock()
+	defer w.reading.Unlock()
+	var others []byte
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		others, err = w.run(ctx, "ls-files", "-z", "--others", "--exclude-from="+w.excludes, "--exclude-per-directory=.gitignore")
+		return err
+	})
+	var err error
+	w.touched, err = w.findTouched(ctx)
+	if err = cmp.Or(group.Wait(), err); err != nil {
+		return nil, err
+	}
+	files := Files{}
+	var present []string
+	for name, there := range w.touched {
+		if !there && !skip(name) {
+			files[name] = File{Mode: Deleted}
+		} else if !skip(name) {
+			present = append(present, name)
+		}
+	}
+	for _, name := range names(others) {
+		if skip(path.Clean(name)) {
+			continue
+		} else if strings.HasSuffix(name, "/") {
+			return nil, &Unfit{name + " is a repository of its own; remove its .git"}
+		}
+		present = append(present, name)
+	}
+	return files, ReadNamed(w.Dir, present, files)
+}
+
+// An Unfit error says why a folder's content cannot become a tree.
+type Unfit struct{ Reason string }
+
+func (u *Unfit) Error() string { return u.Reason }
+
+// ReadNamed adds files of a folder to a set.
+func ReadNamed(dir string, names []string, into Files) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	room := int64(MaxBytes)
+	for i, name := range names {
+		if target, err := root.Readlink(name); err == nil {
+			into[name] = File{Link, []byte(target)}
+			continue
+		}
+		file, err := readFile(root, name, room)
+		if pathErr, is := errors.AsType[*fs.PathError](err); is {
+			err = pathErr.Err // without this machine's path
+		}
+		if errors.Is(err, ErrTooLarge) || i >= MaxFiles {
+			return &Unfit{fmt.Sprintf("a change may have at most %d files and %d MB; delete or ignore the rest", MaxFiles, MaxBytes>>20)}
+		} else if err != nil {
+			return &Unfit{fmt.Sprintf("%s cannot be read as a file (%v)", name, err)}
+		}
+		into[name], room = file, room-int64(len(file.Data))
+	}
+	return nil
+}
