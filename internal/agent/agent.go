@@ -5,7 +5,9 @@ package agent
 import (
 	"context"
 	"io"
+	"time"
 
+	"etude/internal/git"
 	"etude/internal/sandbox"
 	"etude/internal/task"
 )
@@ -29,7 +31,9 @@ type Meters struct{ Tokens, USD bool }
 
 // An Attempt is one agent working once in one workspace.
 type Attempt struct {
-	Role      string
+	Role string
+	// Number tells apart the attempts at one task, for an agent that draws lots.
+	Number    int
 	Task      task.Task
 	Prompt    string
 	Workspace Workspace
@@ -52,14 +56,18 @@ type Workspace interface {
 	// Dir is the workspace's folder on this machine.
 	Dir() string
 	// Sandbox returns the sandbox to start commands in, and the Spec to extend:
-	// its Dir is the workspace, and its PATH holds sim and a Python with numpy.
+	// its Dir is the workspace, and its PATH holds sim and a Python.
 	Sandbox() (sandbox.Sandbox, sandbox.Spec)
 	// Unread reports whether a `sim run` is still going, or ended with nobody
 	// listening. `sim wait` prints its result.
 	Unread() bool
+	// Containing returns the program's files that may be changed and hold some text.
+	Containing(ctx context.Context, text string) (git.Files, error)
+	// Note records the attempt's hypothesis, as `sim note` does.
+	Note(hypothesis string)
 	// Sample plays the workspace's program on dev cases, within budget, with
 	// some of its files replaced. It keeps no trace and no tree.
-	Sample(ctx context.Context, replaced map[string][]byte, cases []task.Case) ([]task.Episode, error)
+	Sample(ctx context.Context, replaced git.Files, cases []task.Case) ([]task.Episode, error)
 }
 
 // Settings are the `agent:` part of a configuration, with paths made absolute.
@@ -80,6 +88,8 @@ type Settings struct {
 	Prices *Prices `json:"prices,omitempty"`
 	// Episodes is how many episodes tune may play in one attempt.
 	Episodes int `json:"episodes,omitempty"`
+	// Timeout ends one attempt, which then counts as the agent's failure.
+	Timeout time.Duration `json:"timeout,omitempty"`
 	// Dir is the folder of the configuration, which relative paths start from.
 	Dir string `json:"-"`
 }

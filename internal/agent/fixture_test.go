@@ -3,6 +3,7 @@ package agent_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"etude/internal/agent/claude"
 	"etude/internal/agent/codex"
 	"etude/internal/agent/mockmodel"
+	"etude/internal/git"
 	"etude/internal/sandbox"
 	"etude/internal/task"
 )
@@ -148,7 +150,13 @@ func (b *bench) Unread() bool {
 	return err == nil
 }
 
-func (*bench) Sample(context.Context, map[string][]byte, []task.Case) ([]task.Episode, error) {
+func (*bench) Note(string) {}
+
+func (*bench) Containing(context.Context, string) (git.Files, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (*bench) Sample(context.Context, git.Files, []task.Case) ([]task.Episode, error) {
 	panic("only tune samples")
 }
 

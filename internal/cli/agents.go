@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"context"
 	"os"
+	"slices"
 
 	"etude/internal/agent"
 	"etude/internal/agent/claude"
@@ -24,10 +26,10 @@ func kindOf(settings agent.Settings) string {
 }
 
 // newAgent also checks that the agent can work, and can keep the budget.
-func newAgent(c *config.Config, plan method.Plan) (made agent.Agent, err error) {
+func newAgent(ctx context.Context, c *config.Config, plan method.Plan) (made agent.Agent, err error) {
 	c.Agent.Kind = kindOf(c.Agent)
 	settings := c.Agent
-	settings.Dir, settings.Read = c.Dir, nil
+	settings.Dir, settings.Read, settings.Hosts = c.Dir, nil, slices.Concat(c.Agent.Hosts, c.Grant.Hosts)
 	for _, name := range c.Agent.Read {
 		if _, err := os.Stat(c.Path(name)); err != nil {
 			return nil, c.Mistake("agent.read", "there is no file or folder %s", c.Path(name))
@@ -42,7 +44,12 @@ func newAgent(c *config.Config, plan method.Plan) (made agent.Agent, err error) 
 	case "command":
 		made, err = command.New(settings)
 	case "tune":
-		made, err = tune.New(settings, c.Seed), tune.Check(plan.Program)
+		if made = tune.New(settings, c.Seed); c.Project != nil {
+			plan.Program, err = c.Project.Containing(ctx, tune.Mark)
+		}
+		if err == nil {
+			err = tune.Check(plan.Program)
+		}
 	case "":
 		err = task.Misusef("name an agent: claude, codex, tune, or {command: [...]}")
 	default:

@@ -54,7 +54,8 @@ func Main() int {
 	}
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
-		demoCommand(progress), initCommand(), runCommand(progress), tryCommand(progress), judgeCommand(progress), openCommand(progress),
+		demoCommand(progress), initCommand(), runCommand(progress),
+		tryCommand(progress), judgeCommand(progress), openCommand(progress),
 		tasksCommand(), runsCommand(), showCommand(progress), setupCommand(progress), doctorCommand(), pythonCommand(progress),
 	)
 	suggest.Teach(root)

@@ -43,7 +43,7 @@ func demoCommand(p *progress) *cobra.Command {
 		} else {
 			c.Budget.Time = demoTime
 		}
-		plan, err := c.Plan()
+		plan, err := c.Plan(ctx)
 		if err != nil {
 			return err
 		}
@@ -52,7 +52,11 @@ func demoCommand(p *progress) *cobra.Command {
 			return err
 		}
 		c.Method = "demo"
-		record, err := carryOut(ctx, p, c, plan, c.Method, *out, demo)
+		a, err := newAgent(ctx, c, plan)
+		if err != nil {
+			return err
+		}
+		record, err := carryOut(ctx, p, c, plan, a, *out, demo)
 		if err != nil {
 			return err
 		}

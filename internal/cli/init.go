@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,15 @@ import (
 const initHeader = `# ` + "`etude run`" + ` carries this out. docs/configuration.md lists every key.
 tasks: [%q]
 method: debug
+`
+
+const initRepository = `# ` + "`etude run`" + ` carries this out. docs/repositories.md lists every key.
+repo: %q
+objective: Say here what should get better
+evaluate: ./bench.sh  # prints a line such as {"score": 12.5}
+goal: maximize
+# metric: val_loss    # instead, read a line such as val_loss: 0.25
+# edit: [src]         # otherwise any file but the evaluator may change
 `
 
 // initAgents holds the rest of a first configuration, by agent.
@@ -34,19 +44,23 @@ sim run --cases 101-103
 `
 
 func initCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "init [TASK]", Short: "Write a first etude.yaml here (default task: " + demoTask + ")", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{Use: "init [TASK | REPOSITORY]", Short: "Write a first etude.yaml here, for a task (default " + demoTask + ") or a repository such as .", Args: cobra.MaximumNArgs(1)}
 	kind := cmd.Flags().String("agent", agentKinds[0], overrides["agent"].usage)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c := config.Default()
-		c.Tasks = append(args, demoTask)[:1]
-		c.SetBy("tasks", "init")
-		if _, err := c.Plan(); err != nil {
-			return err
-		}
 		if !slices.Contains(agentKinds, *kind) {
 			return task.Misusef("--agent: %s", suggest.Unknown("agent", *kind, agentKinds))
 		}
-		if err := create(cmd, config.DefaultFile, fmt.Sprintf(initHeader, c.Tasks[0])+initAgents[*kind]); errors.Is(err, os.ErrExist) {
+		c := config.Default()
+		c.Tasks = append(args, demoTask)[:1]
+		c.SetBy("tasks", "init")
+		text := fmt.Sprintf(initHeader, c.Tasks[0]) + initAgents[*kind]
+		_, notTask := c.Plan(cmd.Context())
+		if info, err := os.Stat(c.Tasks[0]); notTask != nil && (err != nil || !info.IsDir()) {
+			return notTask
+		} else if notTask != nil {
+			text = fmt.Sprintf(initRepository, c.Tasks[0]) + strings.Replace(initAgents[*kind], "program: program.py\nbudget: {episodes: 200}", "trials: 3", 1)
+		}
+		if err := create(cmd, config.DefaultFile, text); errors.Is(err, os.ErrExist) {
 			return task.Misusef("init: %s is here already; edit it, or move it away", config.DefaultFile)
 		} else if err != nil {
 			return err
@@ -54,6 +68,8 @@ func initCommand() *cobra.Command {
 		var err error
 		next := "Next: etude run"
 		switch {
+		case notTask != nil:
+			next = "Next: set objective, evaluate and goal in " + config.DefaultFile + ", then etude run"
 		case *kind == "command":
 			err = create(cmd, "agent.sh", initScript)
 		case *kind == "tune" && c.Tasks[0] == demoTask:

@@ -70,7 +70,7 @@ func planOne(cmd *cobra.Command, c *config.Config) (method.Plan, error) {
 		c.Tasks = nil
 	}
 	applyOverrides(cmd, c)
-	plan, err := c.Plan()
+	plan, err := c.Plan(cmd.Context())
 	if len(plan.Tasks) > 1 {
 		return plan, c.Mistake("tasks", "%s matches %d tasks; name one, such as %s", c.Tasks[0], len(plan.Tasks), plan.Tasks[0].ID)
 	}

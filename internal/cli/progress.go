@@ -76,6 +76,12 @@ func (p *progress) Status(key, text string) {
 	}
 }
 
+func (p *progress) Glimpse(key, text string) {
+	if p.live {
+		p.Status(key, text)
+	}
+}
+
 // Close clears the live lines.
 func (p *progress) Close() {
 	p.mu.Lock()

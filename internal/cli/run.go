@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"etude/internal/agent"
 	"etude/internal/config"
 	"etude/internal/lab"
 	"etude/internal/method"
@@ -26,11 +27,15 @@ func runCommand(p *progress) *cobra.Command {
 			return err
 		}
 		applyOverrides(cmd, c)
-		plan, err := c.Plan()
+		plan, err := c.Plan(cmd.Context())
 		if err != nil {
 			return err
 		}
-		record, err := carryOut(cmd.Context(), p, c, plan, c.Method, *out, method.Methods[c.Method])
+		a, err := newAgent(cmd.Context(), c, plan)
+		if err != nil {
+			return err
+		}
+		record, err := carryOut(cmd.Context(), p, c, plan, a, *out, method.Methods[c.Method])
 		if err != nil {
 			return err
 		}
@@ -50,15 +55,11 @@ func newManifest(c *config.Config, plan method.Plan) lab.Manifest {
 	}
 }
 
-// carryOut begins or resumes a run. Without a folder, it finds one by the name.
-func carryOut(ctx context.Context, p *progress, c *config.Config, plan method.Plan, name, dir string, work method.Method) (lab.Record, error) {
-	a, err := newAgent(c, plan)
-	if err != nil {
-		return lab.Record{}, err
-	}
+// carryOut begins or resumes a run. Without a folder, it finds one by the method's name.
+func carryOut(ctx context.Context, p *progress, c *config.Config, plan method.Plan, a agent.Agent, dir string, work method.Method) (_ lab.Record, err error) {
 	manifest := newManifest(c, plan)
 	if dir == "" {
-		if dir, err = findRun(ctx, c.Dir, name, manifest); err != nil {
+		if dir, err = findRun(ctx, c.Dir, c.Method, manifest); err != nil {
 			return lab.Record{}, err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"etude/internal/lab"
+	"etude/internal/readout"
 	"etude/internal/store"
 	"etude/internal/task"
 )
@@ -35,6 +36,9 @@ func runsCommand() *cobra.Command {
 		}
 		records := listRuns(cmd.Context(), cmd.PrintErrln, folder, filepath.Join(folder, runsDir))
 		if *asJSON {
+			for i := range records {
+				records[i] = brief(records[i])
+			}
 			return printJSON(cmd, records)
 		}
 		if len(records) == 0 {
@@ -42,7 +46,7 @@ func runsCommand() *cobra.Command {
 			return nil
 		}
 		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "RUN\tSTARTED\tSTATUS\tMETHOD\tAGENT\tPASSED\tTASKS")
+		fmt.Fprintln(table, "RUN\tSTARTED\tSTATUS\tMETHOD\tAGENT\tRESULT\tTASKS")
 		for _, r := range records {
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", shorten(r.Run), r.Started.Local().Format("2006-01-02 15:04"),
 				r.Status, r.Method, cmp.Or(r.Agent, "-"), total(r.Results), strings.Join(r.Tasks, " "))
@@ -61,6 +65,9 @@ func total(results []task.Result) string {
 		passed, cases = passed+result.Passed, cases+result.Cases
 	}
 	text := fmt.Sprintf("%d/%d %s", passed, cases, results[0].Split)
+	if r := results[0]; len(r.Goals) > 0 && r.Scored() {
+		text = fmt.Sprintf("%s %s %s", r.Goals[0].Metric, readout.Number(r.Score), r.Split)
+	}
 	if !results[0].Sealed {
 		text += ", unsealed"
 	}

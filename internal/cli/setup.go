@@ -7,19 +7,38 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"etude/internal/sandbox"
 	"etude/internal/setup"
 )
 
 func setupCommand(p *progress) *cobra.Command {
-	return &cobra.Command{
-		Use: "setup", Short: "Install what etude needs, where allowed, then check it", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := install(cmd.Context(), p, true); err != nil {
-				return err
-			}
-			return doctor(cmd, false)
-		},
+	cmd := &cobra.Command{Use: "setup", Short: "Install what etude needs, where allowed, then check it", Args: cobra.NoArgs}
+	onlySandbox := cmd.Flags().Bool("repository", false, "install only what a repository run needs: no simulator")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *onlySandbox {
+			return installSandbox(cmd.Context())
+		}
+		if err := install(cmd.Context(), p, true); err != nil {
+			return err
+		}
+		return doctor(cmd, false)
 	}
+	return cmd
+}
+
+func installSandbox(ctx context.Context) error {
+	python, err := setup.AnyPython(ctx)
+	if err != nil {
+		return err
+	}
+	missing := slices.DeleteFunc(python.Missing(ctx), func(part setup.Part) bool { return part != setup.Bubblewrap && part != setup.Git })
+	if len(missing) > 0 {
+		err = setup.InstallParts(ctx, missing, os.Stderr)
+	}
+	if err == nil {
+		_, err = sandbox.Open(ctx, sandbox.Bubblewrap)
+	}
+	return err
 }
 
 // install gets the system's packages, then builds the Python environments.

@@ -20,13 +20,15 @@ import (
 )
 
 func showCommand(p *progress) *cobra.Command {
-	cmd := &cobra.Command{Use: "show RUN", Short: "Print a run's results, or one of its episodes", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "show RUN", Short: "Print a run's results, or one of its episodes or trials", Args: cobra.ExactArgs(1)}
 	flags, asJSON := cmd.Flags(), jsonFlag(cmd)
 	taskID := flags.String("task", "", "the task of --case, if the run has several")
 	caseID := flags.String("case", "", "show this case's episode call by call")
 	calls := flags.String("calls", "", "with --case, show these calls, such as 3-9, with all that they printed")
 	video := flags.String("video", "", "with --case, write the episode to this WebM file")
 	camera := flags.String("camera", "", "the camera of --video")
+	trial := flags.Int("trial", 0, "show this trial of a repository: what was printed, and the change")
+	patch := flags.Bool("patch", false, "with --trial, print only the change, for git apply")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		span, err := readout.ParseSpan(*calls)
@@ -37,6 +39,11 @@ func showCommand(p *progress) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if flags.Changed("trial") {
+			return showTrial(cmd, record, *trial, *patch, *asJSON)
+		} else if *patch {
+			return task.Misusef("show: name a trial with --trial")
+		}
 		if *caseID == "" && *taskID+*calls+*video+*camera != "" {
 			return task.Misusef("show: name an episode with --case")
 		} else if *caseID == "" {
@@ -46,6 +53,8 @@ func showCommand(p *progress) *cobra.Command {
 		switch {
 		case err != nil:
 			return err
+		case *video != "" && e.States == nil:
+			return task.Misusef("--video: %s has nothing to draw", result.Task)
 		case *video != "":
 			return showVideo(ctx, p, result.Task, e, *camera, *video)
 		case *asJSON:
@@ -125,10 +134,19 @@ func writeVideo(ctx context.Context, renderer task.Renderer, t task.Task, e task
 
 func printRecord(cmd *cobra.Command, record lab.Record, asJSON bool) error {
 	if asJSON {
-		return printJSON(cmd, record)
+		return printJSON(cmd, brief(record))
 	}
 	out := cmd.OutOrStdout()
+	if cmd.Name() == "show" { // a run has said these already
+		for _, trial := range record.Trials {
+			fmt.Fprintln(out, readout.Trial(trial))
+		}
+	}
 	for _, result := range record.Results {
+		if record.Climb != nil {
+			printClimb(out, record, result)
+			continue
+		}
 		printResult(out, result)
 		fmt.Fprintf(out, "  program: %s\n", shorten(lab.ProgramDir(record.Run, result.Task)))
 	}

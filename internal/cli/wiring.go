@@ -6,9 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"etude/internal/agent"
 	"etude/internal/benchmark/hosted"
+	"etude/internal/benchmark/repo"
 	"etude/internal/config"
 	"etude/internal/episode"
 	"etude/internal/lab"
@@ -16,7 +18,9 @@ import (
 	"etude/internal/sandbox"
 	"etude/internal/setup"
 	"etude/internal/store"
+	"etude/internal/task"
 	"etude/internal/temp"
+	"etude/internal/workspace"
 )
 
 // environments returns both sides' Pythons, building what the cache lacks.
@@ -38,7 +42,7 @@ func hidden(c *config.Config, run string) []string {
 	binary, _ := os.Executable()
 	paths := []string{run, filepath.Join(c.Dir, stateDir), home, cache, binary, temp.Home()}
 	// Other runs hold held-out results too, and --out puts them anywhere.
-	for _, name := range c.Agent.Read {
+	for _, name := range slices.Concat(c.Agent.Read, c.Grant.Read) {
 		shown, _ := filepath.EvalSymlinks(c.Path(name))
 		_ = filepath.WalkDir(shown, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() && store.IsRun(path) {
@@ -66,17 +70,41 @@ func openBenchmark(ctx context.Context, p *progress, c *config.Config, run strin
 	return benchmark, player, err
 }
 
+// openRepository takes the user's checkout for a run.
+func openRepository(ctx context.Context, p *progress, c *config.Config, s *store.Store) (*repo.Benchmark, error) {
+	box, err := sandbox.Open(ctx, c.Sandbox)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range c.Project.Warnings {
+		p.Say("warning: " + warning)
+	}
+	return repo.Open(ctx, c.Project, repo.Options{
+		Programs: s.Programs, Slots: filepath.Join(s.Dir, "slots"), Sandbox: box, Hide: hidden(c, s.Dir), Release: version(),
+	})
+}
+
 // withLab wires a lab around an open run, and takes it down again.
 func withLab(ctx context.Context, p *progress, c *config.Config, s *store.Store, a agent.Agent, use func(*lab.Lab) error) error {
-	benchmark, player, err := openBenchmark(ctx, p, c, s.Dir)
-	if err != nil {
-		return err
+	options := lab.Options{Store: s, Pool: pool.NewLocal(c.Workers), Progress: p, Budget: c.Budget, Agent: a, Agents: c.Agents, AgentTimeout: c.Agent.Timeout}
+	if c.Project != nil {
+		benchmark, err := openRepository(ctx, p, c, s)
+		if err != nil {
+			return err
+		}
+		options.Benchmark = benchmark
+		options.Lend = func(ctx context.Context, tree string, setting task.Setting) (workspace.Desk, error) {
+			return benchmark.Lend(ctx, tree, setting)
+		}
+	} else {
+		benchmark, player, err := openBenchmark(ctx, p, c, s.Dir)
+		if err != nil {
+			return err
+		}
+		options.Benchmark, options.Sandbox, options.Python, options.Hide = benchmark, player.Sandbox, player.Python, player.Hide
 	}
-	defer benchmark.Close()
-	l, err := lab.Open(ctx, lab.Options{
-		Store: s, Benchmark: benchmark, Pool: pool.NewLocal(c.Workers), Progress: p, Budget: c.Budget,
-		Agent: a, Agents: c.Agents, Sandbox: player.Sandbox, Python: player.Python, Hide: player.Hide,
-	})
+	defer options.Benchmark.Close()
+	l, err := lab.Open(ctx, options)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 
 	"etude/internal/agent"
 	"etude/internal/benchmark/hosted"
+	"etude/internal/benchmark/repo"
 	"etude/internal/episode"
 	"etude/internal/lab"
 	"etude/internal/method"
@@ -46,6 +47,12 @@ type Config struct {
 	Seed       uint64         `json:"seed"`
 	Workers    int            `json:"workers"`
 	Agents     int            `json:"agents"`
+	Repository
+
+	// Project is set by Plan, for a repository.
+	Project *repo.Project `json:"-"`
+	// Foreign holds another tool's settings, where those describe the run.
+	Foreign any `json:"-"`
 
 	// Dir is the folder that relative paths start from.
 	Dir    string `json:"-"`
@@ -58,6 +65,10 @@ type Cases struct {
 	Dev     []task.Case `json:"dev"`
 	Val     []task.Case `json:"val"`
 	Heldout []task.Case `json:"heldout"`
+}
+
+func (c Cases) bySplit() map[task.Split][]task.Case {
+	return map[task.Split][]task.Case{task.Dev: c.Dev, task.Val: c.Val, task.Heldout: c.Heldout}
 }
 
 // Default is the configuration of a command that reads no file.
@@ -128,11 +139,17 @@ func (c *Config) Mistake(key, format string, args ...any) error {
 func (c *Config) Settings(plan method.Plan) map[string]json.RawMessage {
 	fixed := *c
 	fixed.Tasks, fixed.Program = task.IDs(plan.Tasks), plan.Program.Digest()
+	if c.Project != nil {
+		fixed.Repo = c.Project.Dir
+	}
 	var settings map[string]json.RawMessage
 	data, _ := json.Marshal(fixed)
 	_ = json.Unmarshal(data, &settings)
-	for _, free := range []string{"budget", "workers", "agents"} {
+	for _, free := range []string{"budget", "workers", "agents", "trials", "parallel", "gpus"} {
 		delete(settings, free)
+	}
+	if c.Foreign != nil {
+		settings["setting"], _ = json.Marshal(c.Foreign)
 	}
 	return settings
 }

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"etude/internal/agent"
+	"etude/internal/benchmark/repo"
 	"etude/internal/suggest"
 	"etude/internal/task"
 )
@@ -32,6 +33,13 @@ func (c *Config) decode(node *yaml.Node, into reflect.Value, key string) error {
 			target.Kind = node.Value
 			return nil
 		}
+	case *repo.Command:
+		if node.Kind == yaml.ScalarNode {
+			target.Line = node.Value
+		} else if node.Decode(&target.Argv) != nil {
+			return c.Mistake(key, "want a line for the shell, or a list such as [python, score.py]")
+		}
+		return nil
 	case *[]string:
 		if node.Kind == yaml.ScalarNode && key != "agent.command" {
 			*target = []string{node.Value}
@@ -55,7 +63,8 @@ func (c *Config) decode(node *yaml.Node, into reflect.Value, key string) error {
 }
 
 func validAmount(amount float64, key string) bool {
-	return !math.IsInf(amount, 0) && (amount > 0 || amount == 0 && strings.HasPrefix(key, "agent.prices"))
+	mayBeZero := strings.HasPrefix(key, "agent.prices") || key == "min_gain"
+	return !math.IsInf(amount, 0) && !math.IsNaN(amount) && (amount > 0 || amount == 0 && mayBeZero || key == "target")
 }
 
 func wanted(into reflect.Value, key string) string {
@@ -66,6 +75,10 @@ func wanted(into reflect.Value, key string) string {
 		return "a whole number above zero, or no such key"
 	case into.CanUint():
 		return "a whole number"
+	case key == "target":
+		return "a number"
+	case into.Kind() == reflect.Bool:
+		return "true or false"
 	case into.CanFloat():
 		return "a number above zero, without a unit"
 	case key == "agent.command":
@@ -76,14 +89,19 @@ func wanted(into reflect.Value, key string) string {
 	return "one name"
 }
 
-func (c *Config) decodeFields(node *yaml.Node, into reflect.Value, path string) error {
-	fields := map[string]reflect.Value{}
-	var names []string
-	for field, value := range into.Fields() {
+// keysOf returns a struct's keys in order, and their fields.
+func keysOf(of reflect.Value) (names []string, fields map[string]reflect.Value) {
+	fields = map[string]reflect.Value{}
+	for _, field := range reflect.VisibleFields(of.Type()) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
-			fields[name], names = value, append(names, name)
+			fields[name], names = of.FieldByIndex(field.Index), append(names, name)
 		}
 	}
+	return names, fields
+}
+
+func (c *Config) decodeFields(node *yaml.Node, into reflect.Value, path string) error {
+	names, fields := keysOf(into)
 	if node.Kind != yaml.MappingNode {
 		return c.Mistake(path, "want keys and values, such as `%s: …`", names[0])
 	}
@@ -105,13 +123,13 @@ func (c *Config) decodeFields(node *yaml.Node, into reflect.Value, path string) 
 	return nil
 }
 
-// decodeCases takes `1-50`, `7`, `1-5,9` and `[1-5, 9]` alike.
+// decodeCases takes `1-50`, `7`, `1-5,9` and `[1-5, 9]` alike, and a repository's names.
 func (c *Config) decodeCases(node *yaml.Node, into *[]task.Case, key string) (err error) {
 	parts := []string{node.Value}
 	if node.Kind == yaml.SequenceNode && node.Decode(&parts) != nil {
 		parts = nil
 	}
-	if *into, err = task.ParseCases(strings.Join(parts, ",")); err != nil {
+	if *into, err = task.ParseNamedCases(strings.Join(parts, ",")); err != nil {
 		return c.Mistake(key, "%v", err)
 	}
 	return nil

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,7 +26,7 @@ import (
 const maxParallel = 1024
 
 // Plan checks the configuration, and turns its names into tasks and files.
-func (c *Config) Plan() (plan method.Plan, err error) {
+func (c *Config) Plan(ctx context.Context) (plan method.Plan, err error) {
 	for _, choice := range []struct {
 		key, value string
 		valid      []string
@@ -38,10 +40,15 @@ func (c *Config) Plan() (plan method.Plan, err error) {
 			return plan, c.Mistake(choice.key, "%s", suggest.Unknown(choice.key, choice.value, choice.valid))
 		}
 	}
-	for key, count := range map[string]int{"workers": c.Workers, "agents": c.Agents} {
+	for key, count := range map[string]int{"workers": c.Workers, "agents": c.Agents, "parallel": cmp.Or(c.Parallel, 1)} {
 		if count < 1 || count > maxParallel {
 			return plan, c.Mistake(key, "want 1 to %d, not %d", maxParallel, count)
 		}
+	}
+	if err := c.checkKind(); err != nil {
+		return plan, err
+	} else if c.Repo != "" {
+		return c.planRepository(ctx)
 	}
 	if plan.Tasks, err = c.tasks(); err != nil || c.Program == "" {
 		return plan, err
@@ -94,9 +101,12 @@ func (c *Config) tasks() ([]task.Task, error) {
 // replaceCases lets no case change its split.
 func (c *Config) replaceCases(t task.Task) error {
 	standard := task.Task{Cases: maps.Clone(t.Cases)}
-	replaced := map[task.Split][]task.Case{task.Dev: c.Cases.Dev, task.Val: c.Cases.Val, task.Heldout: c.Cases.Heldout}
-	for _, split := range []task.Split{task.Dev, task.Val, task.Heldout} {
+	replaced := c.Cases.bySplit()
+	for _, split := range task.Splits {
 		for _, each := range replaced[split] {
+			if _, err := task.ParseCases(string(each)); err != nil {
+				return c.Mistake("cases."+string(split), "%v", err)
+			}
 			if own := standard.SplitOf(each); own != split {
 				valid := task.FormatCases(standard.Cases[split])
 				if split == task.Heldout {

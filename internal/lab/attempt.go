@@ -5,14 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"etude/internal/agent"
+	"etude/internal/git"
 	"etude/internal/readout"
+	"etude/internal/tail"
 	"etude/internal/task"
 	"etude/internal/temp"
 	"etude/internal/workspace"
@@ -26,13 +30,43 @@ type Brief struct {
 	// From is the tree that the workspace starts with.
 	From   string
 	Prompt string
+	// Number tells apart the attempts at one task.
+	Number int
+	// Setting is for a repository's commands: the agent's, and Practice for its `sim run`.
+	Setting, Practice task.Setting
 }
+
+// An Ending is a way in which an attempt can fall short.
+type Ending string
+
+// The endings.
+const (
+	// NotBegun and Stopped are the budget's doing.
+	NotBegun Ending = "not_begun"
+	Stopped  Ending = "stopped"
+	Failed   Ending = "failed"
+	// Unfit means that the workspace held nothing that could be stored.
+	Unfit Ending = "unfit"
+)
+
+// saidBytes is what a Work keeps of its transcript.
+const saidBytes = 8 << 10
+
+var errTimedOut = errors.New("timed out")
 
 // Work is what an attempt left.
 type Work struct {
 	Tree string `json:"tree"`
 	// Note says why the attempt did not end in the ordinary way.
-	Note string `json:"note,omitempty"`
+	Note   string `json:"note,omitempty"`
+	Ending Ending `json:"ending,omitempty"`
+	// Code is the exit status of an agent that failed.
+	Code       int     `json:"code,omitempty"`
+	Hypothesis string  `json:"hypothesis,omitempty"`
+	Said       string  `json:"said,omitempty"`
+	Seconds    float64 `json:"seconds,omitempty"`
+	// Fresh is false for work that a resume read from the store.
+	Fresh bool `json:"-"`
 }
 
 // Attempts carries out briefs side by side, and returns their work in the same
@@ -49,8 +83,8 @@ func (l *Lab) Attempts(ctx context.Context, briefs []Brief) ([]Work, error) {
 		group.Go(func() (err error) {
 			admit := sync.OnceFunc(func() { close(admitted) })
 			defer admit()
-			works[i], err = step(ctx, l, brief.Key, func() (Work, error) { return l.attempt(ctx, brief, admit) })
-			if err == nil && works[i].Note != "" {
+			works[i], err = Step(ctx, l, brief.Key, func() (Work, error) { return l.attempt(ctx, brief, admit) })
+			if err == nil && works[i].Note != "" && l.Lend == nil { // a trial has a line of its own
 				l.Progress.Say(brief.Task.ID + ": " + works[i].Note)
 			}
 			if err == nil {
@@ -69,22 +103,36 @@ func (l *Lab) workspaceDir(brief Brief) string {
 
 // attempt calls admitted once the budget has had its say.
 func (l *Lab) attempt(ctx context.Context, brief Brief, admitted func()) (Work, error) {
-	p := &practice{lab: l, key: brief.Key, task: brief.Task, changed: func(u task.Usage) {
-		l.Progress.Status(brief.Key, fmt.Sprintf("%s: %s at work; %s", brief.Task.ID, brief.Role, readout.Spending(u)))
+	status := l.Progress.Status
+	if l.Lend != nil {
+		status = l.Progress.Glimpse
+	}
+	p := &practice{lab: l, key: brief.Key, task: brief.Task, setting: brief.Practice, changed: func(u task.Usage) {
+		status(brief.Key, fmt.Sprintf("%s: %s at work; %s", brief.Task.ID, brief.Role, readout.Spending(u)))
 	}}
-	defer l.Progress.Status(brief.Key, "")
-	if spent := l.Budget.stopsAttempts(l.meter.usage()); spent != nil {
+	defer status(brief.Key, "")
+	if spent := l.Spent(); spent != nil {
 		if _, err := os.Stat(l.workspaceDir(brief)); err == nil {
-			return l.collect(ctx, brief, p, fmt.Sprintf("the interrupted attempt's program stands (%v)", spent))
+			return l.collect(ctx, brief, p, Work{Ending: Stopped, Note: fmt.Sprintf("the interrupted attempt's program stands (%v)", spent)})
 		}
-		return Work{Tree: brief.From, Note: fmt.Sprintf("no attempt was made (%v)", spent)}, nil
+		return Work{Tree: brief.From, Ending: NotBegun, Note: fmt.Sprintf("no attempt was made (%v)", spent)}, nil
 	}
 	if err := p.charge(task.Usage{Attempts: 1}); err != nil {
 		return Work{}, err
 	}
 	admitted()
 
-	err := l.work(ctx, brief, p)
+	work, began := Work{Fresh: true}, time.Now()
+	var err error
+	if l.Lend != nil {
+		if p.desk, err = l.Lend(ctx, brief.From, brief.Setting); err == nil {
+			defer p.desk.Release()
+		}
+	}
+	if err == nil {
+		err = l.work(ctx, brief, p, &work)
+	}
+	work.Seconds = time.Since(began).Seconds()
 	failed, agentFailed := errors.AsType[*agent.Failed](err)
 	switch {
 	case task.IsHostFailure(context.Cause(ctx)):
@@ -93,33 +141,42 @@ func (l *Lab) attempt(ctx context.Context, brief Brief, admitted func()) (Work, 
 	case ctx.Err() != nil:
 		return Work{}, context.Cause(ctx)
 	case errors.Is(err, task.ErrBudget):
-		return l.collect(ctx, brief, p, fmt.Sprintf("the attempt was stopped (%v)", err))
+		work.Ending, work.Note = Stopped, fmt.Sprintf("the attempt was stopped (%v)", err)
+	case errors.Is(err, errTimedOut):
+		work.Ending, work.Note = Failed, fmt.Sprintf("the agent timed out after %v", l.AgentTimeout)
 	case agentFailed:
-		return l.collect(ctx, brief, p, failed.Error())
+		work.Ending, work.Note, work.Code = Failed, failed.Error(), failed.Code
 	case err != nil:
 		// Else a bad key could use up the attempts, and the resume would score zero.
 		return Work{}, errors.Join(err, p.charge(task.Usage{Attempts: -1}))
 	}
-	return l.collect(ctx, brief, p, "")
+	return l.collect(ctx, brief, p, work)
 }
 
 // work runs the agent in a fresh workspace, until it is done or the budget is.
-func (l *Lab) work(ctx context.Context, brief Brief, p *practice) (err error) {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	defer context.AfterFunc(l.meter.working, func() { stop(context.Cause(l.meter.working)) })()
-
+func (l *Lab) work(ctx context.Context, brief Brief, p *practice, work *Work) (err error) {
+	ctx, stop := until(ctx, l.meter.working)
+	defer stop()
+	if l.AgentTimeout > 0 {
+		ctx, stop = context.WithTimeoutCause(ctx, l.AgentTimeout, errTimedOut)
+		defer stop()
+	}
 	dir := l.workspaceDir(brief)
-	program, err := l.Store.Programs.Load(ctx, brief.From)
-	if err = errors.Join(err, temp.Remove(dir)); err != nil {
+	var program git.Files
+	if p.desk == nil {
+		program, err = l.Store.Programs.Load(ctx, brief.From)
+	}
+	if err = errors.Join(err, temp.Remove(dir), os.MkdirAll(filepath.Dir(dir), 0o755)); err != nil {
 		return err
 	}
 	ws, err := p.open(ctx, l.Sandbox, dir, program)
 	if err != nil {
 		return err
 	}
+	said := tail.New(saidBytes)
 	defer func() {
 		closed := ws.Close()
+		work.Hypothesis, work.Said = ws.Hypothesis(), said.Take()
 		// A broken simulator comes first: it is why an agent gives up, or runs out of time.
 		err = cmp.Or(ws.HostFailure(), err, closed)
 	}()
@@ -139,8 +196,8 @@ func (l *Lab) work(ctx context.Context, brief Brief, p *practice) (err error) {
 	defer func() { _ = temp.Remove(scratch) }()
 
 	return l.Agent.Work(ctx, agent.Attempt{
-		Role: brief.Role, Task: brief.Task, Prompt: brief.Prompt, Workspace: ws, EpisodesLeft: p.EpisodesLeft(),
-		Scratch: scratch, Transcript: transcript, Say: p.say,
+		Role: brief.Role, Number: brief.Number, Task: brief.Task, Prompt: brief.Prompt, Workspace: ws, EpisodesLeft: p.EpisodesLeft(),
+		Scratch: scratch, Transcript: io.MultiWriter(transcript, said), Say: p.say,
 		// A charge that cannot be recorded ends the work through the meter.
 		Charge: func(tokens task.Tokens, usd float64) { _ = p.charge(task.Usage{Tokens: tokens, USD: usd}) },
 	})
@@ -148,15 +205,30 @@ func (l *Lab) work(ctx context.Context, brief Brief, p *practice) (err error) {
 
 // collect stores what is in the workspace. If that is no program, the last one
 // that sim played stands in, so that the attempt is not lost.
-func (l *Lab) collect(ctx context.Context, brief Brief, p *practice, note string) (Work, error) {
+func (l *Lab) collect(ctx context.Context, brief Brief, p *practice, work Work) (_ Work, err error) {
+	if p.desk != nil {
+		return collectChange(ctx, brief, p.desk, work)
+	}
 	program, err := workspace.ReadProgram(l.workspaceDir(brief))
 	if _, has := program[brief.Task.Entry]; err == nil && !has {
 		err = fmt.Errorf("it has no %s", brief.Task.Entry)
 	}
 	if err != nil {
-		note = fmt.Sprintf("the workspace holds no program (%v); the last one played stands", err)
-		return Work{Tree: cmp.Or(p.lastTree, brief.From), Note: note}, nil
+		work.Tree, work.Ending = cmp.Or(p.lastTree, brief.From), Unfit
+		work.Note = fmt.Sprintf("the workspace holds no program (%v); the last one played stands", err)
+		return work, nil
 	}
-	tree, err := l.Store.Programs.Save(ctx, program)
-	return Work{Tree: tree, Note: note}, err
+	work.Tree, err = l.Store.Programs.Save(ctx, program)
+	return work, err
+}
+
+func collectChange(ctx context.Context, brief Brief, desk workspace.Desk, work Work) (Work, error) {
+	changed, err := desk.Read(ctx)
+	if unfit, is := errors.AsType[*git.Unfit](err); is {
+		work.Tree, work.Ending, work.Note = brief.From, cmp.Or(work.Ending, Unfit), cmp.Or(work.Note, unfit.Reason)
+		return work, nil
+	} else if err == nil {
+		work.Tree, err = desk.Derive(ctx, changed)
+	}
+	return work, err
 }

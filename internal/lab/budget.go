@@ -66,6 +66,9 @@ type meter struct {
 	// working ends when attempts must: the budget is spent, or cannot be recorded.
 	working  context.Context
 	stopWork context.CancelCauseFunc
+	// timed ends with the time alone, since evaluations spend nothing else.
+	timed    context.Context
+	stopTime context.CancelCauseFunc
 	quit     chan struct{}
 	clock    sync.WaitGroup
 
@@ -82,6 +85,8 @@ func startMeter(ctx context.Context, s *store.Store, budget Budget) (*meter, err
 	}
 	m := &meter{store: s, budget: budget, used: used, since: time.Now(), quit: make(chan struct{})}
 	m.working, m.stopWork = context.WithCancelCause(context.WithoutCancel(ctx))
+	m.timed, m.stopTime = context.WithCancelCause(context.WithoutCancel(ctx))
+	m.enforce()
 	m.clock.Go(func() {
 		for {
 			select {
@@ -116,10 +121,30 @@ func (m *meter) charge(step string, u task.Usage) error {
 		m.stopWork(err)
 		return err
 	}
+	m.enforce()
+	return nil
+}
+
+func (m *meter) enforce() {
 	if spent := m.budget.stopsWork(m.used); spent != nil {
 		m.stopWork(spent)
 	}
-	return nil
+	if spent := (Budget{Time: m.budget.Time}).stopsWork(m.used); spent != nil {
+		m.stopTime(spent)
+	}
+}
+
+// until returns a context that also ends with another, and for its cause.
+func until(ctx, other context.Context) (context.Context, func()) {
+	ctx, stop := context.WithCancelCause(ctx)
+	if other.Err() != nil {
+		stop(context.Cause(other))
+	}
+	forget := context.AfterFunc(other, func() { stop(context.Cause(other)) })
+	return ctx, func() {
+		forget()
+		stop(nil)
+	}
 }
 
 func (m *meter) usage() task.Usage {

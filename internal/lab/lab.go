@@ -6,6 +6,7 @@ package lab
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"etude/internal/agent"
 	"etude/internal/git"
@@ -14,6 +15,7 @@ import (
 	"etude/internal/setup"
 	"etude/internal/store"
 	"etude/internal/task"
+	"etude/internal/workspace"
 )
 
 // Progress tells the user what is going on. Several goroutines may use it.
@@ -22,6 +24,8 @@ type Progress interface {
 	Say(line string)
 	// Status replaces the line under a key. The empty text removes it.
 	Status(key, text string)
+	// Glimpse is Status for news that is too frequent for a log.
+	Glimpse(key, text string)
 }
 
 // Options are the parts that a Lab works with.
@@ -34,7 +38,11 @@ type Options struct {
 
 	Agent agent.Agent
 	// Agents is how many attempts may run at once.
-	Agents  int
+	Agents int
+	// AgentTimeout, unless it is zero, bounds each attempt.
+	AgentTimeout time.Duration
+	// Lend is set for a task.Repository, whose attempts work at a desk. Others need the three below.
+	Lend    func(ctx context.Context, tree string, setting task.Setting) (workspace.Desk, error)
 	Sandbox sandbox.Sandbox
 	Python  setup.Environment
 	// Hide lists paths that no agent may see.
@@ -58,7 +66,20 @@ func Open(ctx context.Context, options Options) (*Lab, error) {
 // Close stops the clock.
 func (l *Lab) Close() error { return l.meter.stop() }
 
-func step[T any](ctx context.Context, l *Lab, key string, do func() (T, error)) (value T, err error) {
+// Spent returns task.ErrBudget if no attempt may begin. A method asks inside a step.
+func (l *Lab) Spent() error { return l.Budget.stopsAttempts(l.meter.usage()) }
+
+// Wait passes time, until the budget has none.
+func (l *Lab) Wait(ctx context.Context, wait time.Duration) {
+	select {
+	case <-time.After(wait):
+	case <-l.meter.timed.Done():
+	case <-ctx.Done():
+	}
+}
+
+// Step does something once, however often the run is resumed.
+func Step[T any](ctx context.Context, l *Lab, key string, do func() (T, error)) (value T, err error) {
 	if finished, err := l.Store.Step(ctx, key, &value); finished || err != nil {
 		return value, err
 	}
@@ -71,7 +92,7 @@ func step[T any](ctx context.Context, l *Lab, key string, do func() (T, error)) 
 // Begin returns the tree that work on a task starts from: the program given or,
 // if that is nil, the benchmark's starter.
 func (l *Lab) Begin(ctx context.Context, t task.Task, program git.Files) (string, error) {
-	return step(ctx, l, "begin/"+t.ID, func() (string, error) {
+	return Step(ctx, l, "begin/"+t.ID, func() (string, error) {
 		if program == nil {
 			program = l.starter(t)
 		}

@@ -1,7 +1,9 @@
 package lab
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -12,45 +14,13 @@ import (
 	"etude/internal/temp"
 )
 
-// Play scores a tree on cases of one split. Each episode is stored as it ends,
-// so a resume plays only the rest. There is no result until all have an outcome.
+// Play scores a tree on cases of one split. There is no result until all have an outcome.
 func (l *Lab) Play(ctx context.Context, key string, t task.Task, tree string, cases []task.Case) (task.Result, error) {
-	split := t.SplitOf(cases[0])
-	if split == task.Heldout {
-		l.judging.Store(true)
+	episodes, err := l.Episodes(ctx, key, task.Batch{Task: t, Program: task.Program{Tree: tree}, Cases: cases})
+	if err != nil {
+		return task.Result{}, err
 	}
-	return step(ctx, l, key, func() (task.Result, error) {
-		played, err := l.Store.Episodes(ctx, key)
-		if err != nil {
-			return task.Result{}, err
-		}
-		program, err := l.Store.Programs.Load(ctx, tree)
-		if err != nil {
-			return task.Result{}, err
-		}
-		rest := slices.DeleteFunc(slices.Clone(cases), func(c task.Case) bool { _, done := played[c]; return done })
-		show := func() {
-			episodes := inOrder(played, cases)
-			l.Progress.Status(key, fmt.Sprintf("%s: %d/%d %s cases played, %d passed", t.ID, len(episodes), len(cases), split, task.Passed(episodes)))
-		}
-		show()
-		defer l.Progress.Status(key, "")
-		err = l.play(ctx, key, t, tree, program, rest, func(e task.Episode) error {
-			e.Trace, e.States = nil, nil
-			played[e.Case] = e
-			show()
-			return nil
-		})
-		if err != nil {
-			return task.Result{}, err
-		}
-		episodes := inOrder(played, cases)
-		passed := task.Passed(episodes)
-		return task.Result{
-			Task: t.ID, Split: split, Program: tree, Conditions: l.Benchmark.Conditions(), Episodes: episodes,
-			Cases: len(cases), Passed: passed, Score: float64(passed) / float64(len(cases)), Interval: stats.Wilson(passed, len(cases)),
-		}, nil
-	})
+	return Step(ctx, l, key, func() (task.Result, error) { return l.Result(t, tree, episodes), nil })
 }
 
 // Judge scores a task's final tree on its held-out cases. No attempt can follow.
@@ -58,23 +28,111 @@ func (l *Lab) Judge(ctx context.Context, t task.Task, tree string) (task.Result,
 	return l.Play(ctx, "judge/"+t.ID, t, tree, t.Cases[task.Heldout])
 }
 
-// play checks a program out, and stores each episode before handing it on. A
-// program without a tree is a sample, whose traces are not kept.
-func (l *Lab) play(ctx context.Context, batch string, t task.Task, tree string, program git.Files, cases []task.Case, each func(task.Episode) error) error {
-	dir, err := temp.Mkdir("program")
-	if err != nil {
-		return err
+// Episodes plays a batch, and stores each episode as it ends, so that a resume plays only the rest.
+func (l *Lab) Episodes(ctx context.Context, key string, batch task.Batch) ([]task.Episode, error) {
+	t, cases := batch.Task, batch.Cases
+	split := t.SplitOf(cases[0])
+	if split == task.Heldout {
+		l.judging.Store(true)
 	}
-	defer os.RemoveAll(dir)
-	checkout := task.Program{Tree: tree, Dir: dir}
-	if err := program.WriteFolder(checkout.Dir); err != nil {
-		return err
+	// Even when ctx has ended, what was played is the answer.
+	played, err := l.Store.Episodes(context.WithoutCancel(ctx), key)
+	if err != nil || len(played) == len(cases) {
+		return inOrder(played, cases), err
 	}
-	return l.Pool.Play(ctx, l.Benchmark, task.Batch{Task: t, Program: checkout, Cases: cases}, func(e task.Episode) error {
-		if tree == "" {
+	var program git.Files
+	status := l.Progress.Status
+	if l.Lend == nil {
+		if program, err = l.Store.Programs.Load(ctx, batch.Program.Tree); err != nil {
+			return nil, err
+		}
+	} else if split != task.Heldout {
+		status = l.Progress.Glimpse
+	}
+	show := func() {
+		episodes := inOrder(played, cases)
+		status(key, fmt.Sprintf("%s: %d/%d %s cases played, %d passed", t.ID, len(episodes), len(cases), split, task.Passed(episodes)))
+	}
+	show()
+	defer status(key, "")
+	batch.Cases = slices.DeleteFunc(slices.Clone(cases), func(c task.Case) bool { _, done := played[c]; return done })
+	err = l.play(ctx, key, batch, program, func(e task.Episode) error {
+		e.Trace, e.States = nil, nil
+		played[e.Case] = e
+		show()
+		return nil
+	})
+	return inOrder(played, cases), err
+}
+
+// Measure is Episodes within the time budget. Once it has returned
+// task.ErrBudget for a key, it always will.
+func (l *Lab) Measure(ctx context.Context, key string, batch task.Batch) ([]task.Episode, error) {
+	var cut bool
+	if _, err := l.Store.Step(ctx, key, &cut); err != nil {
+		return nil, err
+	} else if cut {
+		return nil, task.ErrBudget
+	}
+	ctx, stop := until(ctx, l.meter.timed)
+	defer stop()
+	episodes, err := l.Episodes(ctx, key, batch)
+	if errors.Is(err, task.ErrBudget) {
+		return nil, cmp.Or(l.Store.SaveStep(key, true), task.ErrBudget)
+	}
+	return episodes, err
+}
+
+// Result sums up the readings of a tree, each being its episodes on the same cases.
+func (l *Lab) Result(t task.Task, tree string, readings ...[]task.Episode) task.Result {
+	r := task.Result{Task: t.ID, Program: tree, Goals: t.Goals, Conditions: l.Benchmark.Conditions(), Episodes: []task.Episode{}}
+	if len(readings) == 0 {
+		return r
+	}
+	// A reading that failed is the one to show.
+	shown := readings[max(0, slices.IndexFunc(readings, func(episodes []task.Episode) bool { return task.Passed(episodes) < len(episodes) }))]
+	r.Split, r.Episodes, r.Cases, r.Passed = t.SplitOf(shown[0].Case), shown, len(shown), task.Passed(shown)
+	if len(t.Goals) == 0 {
+		r.Score, r.Interval = float64(r.Passed)/float64(r.Cases), stats.Wilson(r.Passed, r.Cases)
+		return r
+	}
+	r.Readings = len(readings)
+	r.Apart = new(!slices.ContainsFunc(shown, func(e task.Episode) bool { return !e.Apart }))
+	if !r.Scored() {
+		return r
+	}
+	// Where readings agree, the spread is that of the cases.
+	if r.Score, r.Interval = meanOf(t.Goals, readings); r.Interval[0] == r.Interval[1] {
+		_, r.Interval = meanOf(t.Goals, slices.Collect(slices.Chunk(shown, 1)))
+	}
+	return r
+}
+
+func meanOf(goals []task.Goal, groups [][]task.Episode) (float64, [2]float64) {
+	values := make([]float64, len(groups))
+	for i, episodes := range groups {
+		values[i] = goals[0].Merit(task.Merits(goals, episodes)[0])
+	}
+	return stats.Student(values)
+}
+
+// play stores each episode before handing it on. It checks out the program, if
+// there is one. A batch without a tree is a sample, whose traces are not kept.
+func (l *Lab) play(ctx context.Context, key string, batch task.Batch, program git.Files, each func(task.Episode) error) (err error) {
+	if program != nil {
+		if batch.Program.Dir, err = temp.Mkdir("program"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(batch.Program.Dir)
+		if err := program.WriteFolder(batch.Program.Dir); err != nil {
+			return err
+		}
+	}
+	return l.Pool.Play(ctx, l.Benchmark, batch, func(e task.Episode) error {
+		if batch.Program.Tree == "" {
 			e.Trace, e.States = nil, nil
 		}
-		if err := l.Store.SaveEpisode(batch, t, tree, e); err != nil {
+		if err := l.Store.SaveEpisode(key, batch.Task, batch.Program.Tree, e); err != nil {
 			return err
 		}
 		return each(e)

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -35,6 +36,9 @@ type practice struct {
 	// changed hears what an attempt has spent so far. It is nil for a person,
 	// who sees sim's own output and needs no news of it.
 	changed func(task.Usage)
+	// desk and setting are for a repository.
+	desk    workspace.Desk
+	setting task.Setting
 
 	mu       sync.Mutex
 	used     task.Usage
@@ -44,7 +48,7 @@ type practice struct {
 func (p *practice) open(ctx context.Context, box sandbox.Sandbox, dir string, program git.Files) (*workspace.Workspace, error) {
 	l := p.lab
 	return workspace.Open(ctx, workspace.Options{
-		Task: p.task, Dir: dir, Guide: l.Benchmark.Guide(p.task), Program: program, Player: p,
+		Task: p.task, Dir: dir, Guide: l.Benchmark.Guide(p.task), Program: program, Player: p, Desk: p.desk,
 		Sandbox: box, Python: l.Python, Hide: l.Hide, Say: p.say,
 	})
 }
@@ -81,28 +85,49 @@ func (p *practice) play(ctx context.Context, program git.Files, cases []task.Cas
 	played := map[task.Case]task.Episode{}
 	defer func() { _ = p.lab.meter.reserve(len(played) - len(cases)) }()
 
-	var tree string
-	if keep {
-		if tree, err = p.lab.Store.Programs.Save(ctx, program); err != nil {
-			return nil, err
-		}
-		p.mu.Lock()
-		p.lastTree = tree
-		p.mu.Unlock()
+	batch := task.Batch{Task: p.task, Cases: cases, Setting: p.setting}
+	if p.desk != nil {
+		batch.Program.Tree, err = p.derive(ctx, program)
+		program = nil
+	} else if keep {
+		batch.Program.Tree, err = p.save(ctx, program)
+	}
+	if err != nil {
+		return nil, err
 	}
 	// An attempt that starts again plays anew, so its batches have no position.
-	batch := fmt.Sprintf("%s/sim/%.10s", p.key, rand.Text())
-	err = p.lab.play(ctx, batch, p.task, tree, program, cases, func(e task.Episode) error {
-		played[e.Case] = e
+	err = p.lab.play(ctx, fmt.Sprintf("%s/sim/%.10s", p.key, rand.Text()), batch, program, func(e task.Episode) error {
+		played[e.Case] = e.ForAgent(p.task.Goals)
 		return p.charge(task.Usage{Episodes: 1})
 	})
 	if err != nil {
 		return nil, err
 	}
-	if keep && p.changed != nil {
+	if keep && p.changed != nil && p.desk == nil {
 		p.say(fmt.Sprintf("sim run: %d/%d dev cases passed", task.Passed(inOrder(played, cases)), len(cases)))
 	}
 	return inOrder(played, cases), nil
+}
+
+func (p *practice) save(ctx context.Context, program git.Files) (string, error) {
+	tree, err := p.lab.Store.Programs.Save(ctx, program)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.lastTree = cmp.Or(tree, p.lastTree)
+	return tree, err
+}
+
+// derive refuses a change that could not be kept, which might be one to the evaluator.
+func (p *practice) derive(ctx context.Context, changed git.Files) (string, error) {
+	tree, err := p.desk.Derive(ctx, changed)
+	if err != nil {
+		return "", err
+	}
+	change, err := p.lab.Benchmark.(task.Repository).Change(ctx, p.setting.Head, tree)
+	if change.Forbidden != "" {
+		return "", task.Misusef("this change would be dropped: %s", change.Forbidden)
+	}
+	return tree, err
 }
 
 func (p *practice) EpisodesLeft() int { return p.lab.meter.episodesLeft() }

@@ -19,6 +19,9 @@ import (
 const (
 	manifestKey = "manifest"
 	resultsKey  = "results"
+	// Those of a run of trials.
+	trialsKey = "trials/"
+	climbKey  = "climb"
 )
 
 // A Manifest says what a run is.
@@ -33,7 +36,8 @@ type Manifest struct {
 
 // Differs names a setting in which two manifests differ, if any.
 func (m Manifest) Differs(other Manifest) string {
-	for _, name := range slices.Sorted(maps.Keys(m.Settings)) {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(m.Settings)), maps.Keys(other.Settings))
+	for _, name := range slices.Sorted(slices.Values(names)) {
 		if string(m.Settings[name]) != string(other.Settings[name]) {
 			return name
 		}
@@ -57,8 +61,11 @@ func Enrol(ctx context.Context, s *store.Store, manifest Manifest) (resumed bool
 
 // Finish records a run's results, and puts each one's program where a person can read it.
 func (l *Lab) Finish(ctx context.Context, results []task.Result) error {
-	_, err := step(ctx, l, resultsKey, func() ([]task.Result, error) {
+	_, err := Step(ctx, l, resultsKey, func() ([]task.Result, error) {
 		for _, result := range results {
+			if l.Lend != nil { // it is in the user's repository
+				break
+			}
 			program, err := l.Store.Programs.Load(ctx, result.Program)
 			dir := ProgramDir(l.Store.Dir, result.Task)
 			if err = errors.Join(err, temp.Remove(dir)); err == nil {
@@ -70,6 +77,21 @@ func (l *Lab) Finish(ctx context.Context, results []task.Result) error {
 		}
 		return results, nil
 	})
+	return err
+}
+
+// Decide records a trial, and returns it as it was first recorded.
+func (l *Lab) Decide(ctx context.Context, trial task.Trial) (_ task.Trial, fresh bool, err error) {
+	trial, err = Step(ctx, l, fmt.Sprint(trialsKey, trial.Number), func() (task.Trial, error) {
+		fresh = true
+		return trial, nil
+	})
+	return trial, fresh, err
+}
+
+// Conclude records how a run of trials ended.
+func (l *Lab) Conclude(ctx context.Context, climb task.Climb) error {
+	_, err := Step(ctx, l, climbKey, func() (task.Climb, error) { return climb, nil })
 	return err
 }
 
@@ -91,6 +113,9 @@ type Record struct {
 	// Results is empty until the run has finished.
 	Results []task.Result `json:"results"`
 	Usage   task.Usage    `json:"usage"`
+	// Climb and Trials are a repository's. Climb is nil until the run has finished.
+	Climb  *task.Climb  `json:"climb,omitempty"`
+	Trials []task.Trial `json:"trials,omitempty"`
 }
 
 // ReadRecord reads the run in a folder, whether or not it is running.
@@ -110,6 +135,12 @@ func ReadRecord(ctx context.Context, dir string) (Record, error) {
 		record.Status = Finished
 	} else if store.Running(dir) {
 		record.Status = Running
+	}
+	if _, err := s.Step(ctx, climbKey, &record.Climb); err != nil {
+		return record, err
+	}
+	if record.Trials, err = store.Steps[task.Trial](ctx, s, trialsKey); err != nil {
+		return record, err
 	}
 	record.Usage, err = s.Usage(ctx)
 	return record, err

@@ -19,7 +19,9 @@ type Plan struct {
 	Tasks []task.Task
 	// Program is where every task starts; nil for each benchmark's starter.
 	Program git.Files
+	// Rules are for climb.
+	Rules Rules
 }
 
 // Methods holds the methods by name.
-var Methods = map[string]Method{"debug": Debug}
+var Methods = map[string]Method{"debug": Debug, "climb": Climb}

@@ -38,7 +38,8 @@ func (p *Local) Play(ctx context.Context, benchmark task.Benchmark, batch task.B
 		}
 		group.Go(func() error {
 			var played task.Episode
-			one := task.Batch{Task: batch.Task, Program: batch.Program, Cases: []task.Case{c}}
+			one := batch
+			one.Cases = []task.Case{c}
 			err := p.Do(playing, func() error {
 				return benchmark.Play(playing, one, func(e task.Episode) { played = e })
 			})

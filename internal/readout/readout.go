@@ -38,6 +38,9 @@ func Score(r task.Result) string {
 	if !r.Sealed {
 		sandbox = "UNSEALED, sandbox " + sandbox
 	}
+	if len(r.Goals) > 0 {
+		return goalScore(r, sandbox)
+	}
 	return fmt.Sprintf("%d/%d passed, %.0f%% (95%% interval %.0f-%.0f%%; %s, %s, %s)",
 		r.Passed, r.Cases, 100*r.Score, 100*r.Interval[0], 100*r.Interval[1], r.Split, r.Perception, sandbox)
 }

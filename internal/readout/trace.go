@@ -25,6 +25,11 @@ type Span struct{ First, Last int }
 // Trace writes an episode call by call. An overview folds loops, and leaves out
 // the middle of whatever is still long.
 func Trace(w io.Writer, e task.Episode, span Span) {
+	if e.Trace == nil { // a repository's evaluation
+		fmt.Fprintln(w, evaluation(e))
+		prints(w, e.Output, true)
+		return
+	}
 	fmt.Fprintf(w, "case %s: %s after %d ticks", e.Case, e.Outcome, e.Ticks)
 	if e.Cause != "" {
 		fmt.Fprintf(w, " (%s)", Line(e.Cause))

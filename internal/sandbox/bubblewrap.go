@@ -71,31 +71,16 @@ func (b bubblewrap) Start(ctx context.Context, spec Spec) (*Process, error) {
 	demote := b.root && spec.Limits.Processes > 0 &&
 		!slices.ContainsFunc(spec.Mounts, func(m Mount) bool { return m.Writable })
 
-	return start(ctx, spec, plan{Sealed: true, Demote: demote}, func(keeper []string, cmd *exec.Cmd) error {
-		args := []string{
-			b.path, "--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try",
-			"--hostname", "etude", "--as-pid-1", "--die-with-parent", "--new-session", "--cap-drop", "ALL",
-		}
+	return start(ctx, spec, plan{Sealed: true, Shared: spec.Shared, Demote: demote}, func(keeper []string, cmd *exec.Cmd) error {
+		args := []string{b.path, "--unshare-pid", "--as-pid-1", "--die-with-parent", "--new-session"}
 		// Its own group, so that Ctrl-C reaches etude alone.
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-		if demote {
-			// A user namespace each, so that sandboxes do not share nobody's count of processes.
-			ids := []syscall.SysProcIDMap{{ContainerID: 0, HostID: 0, Size: 1}, {ContainerID: user, HostID: nobody, Size: 1}}
-			cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
-			cmd.SysProcAttr.UidMappings, cmd.SysProcAttr.GidMappings = ids, ids
-			cmd.SysProcAttr.GidMappingsEnableSetgroups = true
-			args = append(args, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--cap-add", "CAP_KILL")
-		} else {
-			args = append(args, "--unshare-user", "--uid", strconv.Itoa(user), "--gid", strconv.Itoa(user))
-		}
-		args = append(args, "--perms", "0755", "--dir", "/etc")
-		for _, file := range identity {
-			data, err := pipeOf(file[1])
+		if !spec.Shared {
+			apart, err := apartArgs(cmd, demote)
 			if err != nil {
 				return err
 			}
-			args = append(args, "--perms", "0644", "--file", strconv.Itoa(3+len(cmd.ExtraFiles)), file[0])
-			cmd.ExtraFiles = append(cmd.ExtraFiles, data)
+			args = append(args, apart...)
 		}
 		view, err := viewArgs(spec)
 		if err != nil {
@@ -105,6 +90,31 @@ func (b bubblewrap) Start(ctx context.Context, spec Spec) (*Process, error) {
 		cmd.Args = slices.Concat(args, view, []string{"--chdir", spec.Dir, "--"}, keeper)
 		return nil
 	})
+}
+
+// apartArgs gives a command a network, a user and a name of its own.
+func apartArgs(cmd *exec.Cmd, demote bool) ([]string, error) {
+	args := []string{"--unshare-ipc", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try", "--hostname", "etude", "--cap-drop", "ALL"}
+	if demote {
+		// A user namespace each, so that sandboxes do not share nobody's count of processes.
+		ids := []syscall.SysProcIDMap{{ContainerID: 0, HostID: 0, Size: 1}, {ContainerID: user, HostID: nobody, Size: 1}}
+		cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
+		cmd.SysProcAttr.UidMappings, cmd.SysProcAttr.GidMappings = ids, ids
+		cmd.SysProcAttr.GidMappingsEnableSetgroups = true
+		args = append(args, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--cap-add", "CAP_KILL")
+	} else {
+		args = append(args, "--unshare-user", "--uid", strconv.Itoa(user), "--gid", strconv.Itoa(user))
+	}
+	args = append(args, "--perms", "0755", "--dir", "/etc")
+	for _, file := range identity {
+		data, err := pipeOf(file[1])
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, "--perms", "0644", "--file", strconv.Itoa(3+len(cmd.ExtraFiles)), file[0])
+		cmd.ExtraFiles = append(cmd.ExtraFiles, data)
+	}
+	return args, nil
 }
 
 // pipeOf returns a file that reads as a short text.

@@ -26,7 +26,7 @@ func confine(p plan, argv []string) error {
 			return err
 		}
 	}
-	if p.Sealed {
+	if p.Sealed && !p.Shared {
 		if err := denySyscalls(p.Limits); err != nil {
 			return err
 		}

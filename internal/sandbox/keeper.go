@@ -25,6 +25,7 @@ type plan struct {
 	Files  int
 	Proxy  bool
 	Sealed bool
+	Shared bool
 	Demote bool
 }
 

@@ -54,6 +54,11 @@ type Spec struct {
 	// port inside, which HTTP_PROXY and HTTPS_PROXY name.
 	Proxy  http.Handler
 	Limits Limits
+	// Devices lists device files to show, such as a GPU's.
+	Devices []string
+	// Shared keeps the user's whole machine and network in reach, with the
+	// Mounts laid over it. Such a command is not sealed.
+	Shared bool
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,22 +27,14 @@ func (l layer) target() string { return l[len(l)-1] }
 
 // viewArgs builds the file system that a command sees.
 func viewArgs(spec Spec) ([]string, error) {
-	layers := []layer{{"--proc", "/proc"}, {"--dev", "/dev"}}
-	for _, dir := range scratch {
-		layers = append(layers, layer{"--perms", "1777", "--tmpfs", dir})
-	}
-	var mounts []Mount
-	for _, path := range system {
-		if link, err := os.Readlink(path); err == nil && filepath.Dir(path) == "/" {
-			layers = append(layers, layer{"--symlink", link, path})
-		} else if _, err := os.Stat(path); err == nil {
-			mounts = append(mounts, Mount{Source: path, Target: path})
-		}
-	}
+	layers, mounts, readOnly := ground(spec)
+	mounts = append(mounts, spec.Mounts...)
 	hidden := existing(spec.Hide)
-	readOnly := []string{"--remount-ro", "/dev", "--remount-ro", "/"}
-	for _, m := range append(mounts, spec.Mounts...) {
+	for _, m := range mounts {
 		source, err := filepath.EvalSymlinks(m.Source)
+		if err == nil {
+			err = checkNesting(m, mounts)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -54,6 +47,9 @@ func viewArgs(spec Spec) ([]string, error) {
 		}
 		for _, inside := range outermostUnder(source, hidden) {
 			target := filepath.Join(m.Target, inside)
+			if slices.ContainsFunc(mounts, func(over Mount) bool { return len(over.Target) > len(m.Target) && Contains(over.Target, target) }) {
+				continue // another mount lies over it already
+			}
 			if info, err := os.Stat(filepath.Join(source, inside)); err == nil && info.IsDir() {
 				layers = append(layers, layer{"--tmpfs", target})
 				readOnly = append(readOnly, "--remount-ro", target)
@@ -65,6 +61,48 @@ func viewArgs(spec Spec) ([]string, error) {
 	// Parents come before what is mounted inside them.
 	slices.SortStableFunc(layers, func(a, b layer) int { return cmp.Compare(len(a.target()), len(b.target())) })
 	return append(slices.Concat(layers...), readOnly...), nil
+}
+
+// ground returns what lies under a command's own mounts, and the arguments that
+// make it read-only at the end.
+func ground(spec Spec) (layers []layer, mounts []Mount, readOnly []string) {
+	if spec.Shared {
+		return []layer{{"--dev-bind", "/", "/"}, {"--proc", "/proc"}}, nil, nil
+	}
+	layers = []layer{{"--proc", "/proc"}, {"--dev", "/dev"}}
+	for _, dir := range scratch {
+		layers = append(layers, layer{"--perms", "1777", "--tmpfs", dir})
+	}
+	for _, device := range spec.Devices {
+		layers = append(layers, layer{"--dev-bind", device, device})
+	}
+	if len(spec.Devices) > 0 {
+		mounts = append(mounts, Mount{Source: "/sys", Target: "/sys"}) // where drivers look for them
+	}
+	for _, path := range system {
+		if link, err := os.Readlink(path); err == nil && filepath.Dir(path) == "/" {
+			layers = append(layers, layer{"--symlink", link, path})
+		} else if _, err := os.Stat(path); err == nil {
+			mounts = append(mounts, Mount{Source: path, Target: path})
+		}
+	}
+	return layers, mounts, []string{"--remount-ro", "/dev", "--remount-ro", "/"}
+}
+
+// checkNesting refuses a mount whose way through a writable one holds a link.
+// An earlier command may have left it there, and bubblewrap would follow it.
+func checkNesting(inner Mount, mounts []Mount) error {
+	for _, outer := range mounts {
+		if !outer.Writable || !Contains(outer.Target, inner.Target) {
+			continue
+		}
+		for inside, _ := filepath.Rel(outer.Target, inner.Target); inside != "."; inside = filepath.Dir(inside) {
+			if _, err := os.Readlink(filepath.Join(outer.Source, inside)); err == nil {
+				return fmt.Errorf("%s has become a link", filepath.Join(outer.Target, inside))
+			}
+		}
+	}
+	return nil
 }
 
 // existing resolves the links in paths, and drops those that lead nowhere.
@@ -93,6 +131,11 @@ func outermostUnder(root string, paths []string) []string {
 		}
 	}
 	return found
+}
+
+// IsSystem reports whether every sandbox shows a path anyway.
+func IsSystem(path string) bool {
+	return slices.ContainsFunc(system, func(dir string) bool { return Contains(dir, path) })
 }
 
 // Contains reports whether path is dir or lies under it, going by names alone.

@@ -47,9 +47,7 @@ func FindPython(ctx context.Context) (Python, error) {
 		names = []string{chosen}
 	}
 	for _, name := range names {
-		var python Python
-		out, err := exec.CommandContext(ctx, name, "-I", "-S", "-c", describePython).Output()
-		if err == nil && json.Unmarshal(out, &python) == nil && oldestPython <= python.Minor && python.Minor <= newestPython {
+		if python, runs := describe(ctx, name); runs && oldestPython <= python.Minor && python.Minor <= newestPython {
 			return python, nil
 		}
 	}
@@ -58,6 +56,21 @@ func FindPython(ctx context.Context) (Python, error) {
 	}
 	return Python{}, task.HostFailuref("found no Python 3.%d to 3.%d (tried %s); install one, as with `uv python install 3.12`, or name it in ETUDE_PYTHON",
 		oldestPython, newestPython, strings.Join(names, ", "))
+}
+
+// AnyPython returns a Python 3 of any version, which is all that sim's client needs.
+func AnyPython(ctx context.Context) (Python, error) {
+	for _, name := range []string{os.Getenv("ETUDE_PYTHON"), "/usr/bin/python3", "python3"} {
+		if python, runs := describe(ctx, name); runs {
+			return python, nil
+		}
+	}
+	return Python{}, task.HostFailuref("found no Python 3, which sim needs; install one, or name it in ETUDE_PYTHON")
+}
+
+func describe(ctx context.Context, name string) (python Python, runs bool) {
+	out, err := exec.CommandContext(ctx, name, "-I", "-S", "-c", describePython).Output()
+	return python, err == nil && json.Unmarshal(out, &python) == nil
 }
 
 // Show lets a sandbox run the interpreter, without the user's packages.

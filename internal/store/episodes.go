@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -24,13 +25,17 @@ func (s *Store) SaveEpisode(batch string, t task.Task, tree string, e task.Episo
 			return err
 		}
 	}
-	return s.exec("INSERT INTO episodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		batch, t.ID, t.SplitOf(e.Case), tree, e.Case, e.Outcome, e.Score, e.Ticks, e.Frames, e.Cause, e.Progress, trace, states)
+	details, err := json.Marshal(e.Evaluation)
+	if err != nil {
+		return err
+	}
+	return s.exec("INSERT INTO episodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		batch, t.ID, t.SplitOf(e.Case), tree, e.Case, e.Outcome, e.Score, e.Ticks, e.Frames, e.Cause, e.Progress, trace, states, string(details))
 }
 
 // Episodes returns what a batch has played so far, without traces and states.
 func (s *Store) Episodes(ctx context.Context, batch string) (map[task.Case]task.Episode, error) {
-	rows, err := s.db.QueryContext(ctx, `SELECT "case", outcome, score, ticks, frames, cause, progress FROM episodes WHERE batch = ?`, batch)
+	rows, err := s.db.QueryContext(ctx, `SELECT "case", outcome, score, ticks, frames, cause, progress, details FROM episodes WHERE batch = ?`, batch)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +43,9 @@ func (s *Store) Episodes(ctx context.Context, batch string) (map[task.Case]task.
 	episodes := map[task.Case]task.Episode{}
 	for rows.Next() {
 		var e task.Episode
-		if err := rows.Scan(&e.Case, &e.Outcome, &e.Score, &e.Ticks, &e.Frames, &e.Cause, &e.Progress); err != nil {
+		var details []byte
+		err := rows.Scan(&e.Case, &e.Outcome, &e.Score, &e.Ticks, &e.Frames, &e.Cause, &e.Progress, &details)
+		if err = cmp.Or(err, json.Unmarshal(details, &e.Evaluation)); err != nil {
 			return nil, err
 		}
 		episodes[e.Case] = e
@@ -55,6 +62,9 @@ func (s *Store) LoadEvidence(ctx context.Context, taskID, tree string, e *task.E
 		return errors.New("the run has no record of case " + string(e.Case))
 	} else if err != nil {
 		return err
+	}
+	if trace == "" { // an evaluation has none
+		return nil
 	}
 	data, err := s.loadBlob(trace)
 	if err == nil {

@@ -21,6 +21,7 @@ CREATE TABLE episodes (
   progress REAL NOT NULL,
   trace    TEXT NOT NULL, -- a blob's name, or empty
   states   TEXT NOT NULL, -- likewise
+  details  TEXT NOT NULL, -- JSON: what a repository's evaluator said
   UNIQUE (batch, "case")
 );
 

@@ -5,6 +5,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	_ "embed"
@@ -79,6 +80,9 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err = s.connect(ctx, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"); err == nil {
 		s.Programs, err = git.Open(ctx, filepath.Join(dir, "programs.git"))
 	}
+	if err == nil { // the folder may lie in a repository of the user's
+		err = os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o644)
+	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -145,6 +149,24 @@ func (s *Store) Step(ctx context.Context, key string, value any) (bool, error) {
 		err = json.Unmarshal(data, value)
 	}
 	return err == nil, err
+}
+
+// Steps returns the finished steps whose keys have a prefix, in the order in which they finished.
+func Steps[T any](ctx context.Context, s *Store, prefix string) (values []T, err error) {
+	rows, err := s.db.QueryContext(ctx, "SELECT value FROM steps WHERE instr(key, ?) = 1 ORDER BY rowid", prefix)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var data []byte
+		var value T
+		if err := cmp.Or(rows.Scan(&data), json.Unmarshal(data, &value)); err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, rows.Err()
 }
 
 // SaveStep records a step. A step finishes only once.

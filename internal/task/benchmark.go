@@ -22,6 +22,7 @@ type Batch struct {
 	Task    Task
 	Program Program
 	Cases   []Case
+	Setting Setting
 }
 
 // A Renderer is a Benchmark that can draw an episode from its States.

@@ -26,12 +26,24 @@ func Seeds(first, last int) []Case {
 // ParseCases reads a list of seeds such as "101-110,115". Seeds come back in
 // one spelling and once each, so that "007" cannot pass for another case than
 // "7" and no case counts twice.
-func ParseCases(text string) ([]Case, error) {
+func ParseCases(text string) ([]Case, error) { return parseCases(text, false) }
+
+// ParseNamedCases also takes names, such as "small,large,1-3".
+func ParseNamedCases(text string) ([]Case, error) { return parseCases(text, true) }
+
+func parseCases(text string, named bool) ([]Case, error) {
 	var cases []Case
 	seen := map[Case]bool{}
 	total := 0
 	for part := range strings.SplitSeq(text, ",") {
-		first, last, err := parseRange(strings.TrimSpace(part))
+		part = strings.TrimSpace(part)
+		if named && strings.Trim(part, "0123456789- ") != "" {
+			if !seen[Case(part)] {
+				seen[Case(part)], cases = true, append(cases, Case(part))
+			}
+			continue
+		}
+		first, last, err := parseRange(part)
 		if err != nil {
 			return nil, err
 		}

@@ -34,9 +34,29 @@ type Episode struct {
 	// simulator's state, so only dev episodes have it.
 	Progress float64 `json:"progress,omitempty"`
 
+	// Evaluation is what a repository's evaluator said.
+	Evaluation
+
 	Trace *Trace `json:"trace,omitempty"`
 	// States is the host's record of the episode, from which a Renderer draws.
 	States []byte `json:"-"`
+}
+
+// NotAccepted is the Cause of an evaluation that said `"accepted": false`.
+const NotAccepted = "the evaluator did not accept it"
+
+// An Evaluation is the part of an Episode that only a repository has.
+type Evaluation struct {
+	Metrics map[string]any `json:"metrics,omitempty"`
+	Reason  string         `json:"reason,omitempty"`
+	Seconds float64        `json:"seconds,omitempty"`
+	// Output is the end of what the evaluator printed.
+	Output string `json:"output,omitempty"`
+	// Apart is true if the evaluator ran the candidate through `sim exec`.
+	Apart bool `json:"apart,omitempty"`
+	// Secret is true if the evaluation could read what an agent must not, so
+	// that none of its words may reach one.
+	Secret bool `json:"secret,omitempty"`
 }
 
 // A Trace is everything that a program did in an episode.

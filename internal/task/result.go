@@ -2,10 +2,10 @@ package task
 
 // Conditions are what a score depends on, besides the program and the cases.
 type Conditions struct {
-	Perception string `json:"perception"`
-	Robot      string `json:"robot"`
+	Perception string `json:"perception,omitempty"`
+	Robot      string `json:"robot,omitempty"`
 	// Shading is "plain": no reflections and no multisampling.
-	Shading string `json:"shading"`
+	Shading string `json:"shading,omitempty"`
 	Sandbox string `json:"sandbox"`
 	// Sealed is false if a program or an agent could have reached the judge.
 	Sealed   bool              `json:"sealed"`
@@ -20,8 +20,15 @@ type Result struct {
 	Cases   int     `json:"cases"`
 	Passed  int     `json:"passed"`
 	Score   float64 `json:"score"`
-	// Interval is the score's 95% Wilson interval.
+	// Interval is the score's 95% interval: Wilson's for a pass rate, and
+	// Student's over readings or cases for a task with goals.
 	Interval [2]float64 `json:"interval"`
+	Goals    []Goal     `json:"goals,omitempty"`
+	// Readings counts the times that a task with goals played the cases.
+	Readings int `json:"readings,omitempty"`
+	// Apart says whether the evaluator ran the candidate through `sim exec`.
+	// Code in the evaluator's own process can print any score.
+	Apart *bool `json:"apart,omitempty"`
 	Conditions
 	Episodes []Episode `json:"episodes"`
 }

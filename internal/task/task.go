@@ -11,6 +11,8 @@ type Task struct {
 	// Entry is the file of a program that gets run.
 	Entry string           `json:"entry"`
 	Cases map[Split][]Case `json:"-"`
+	// Goals are ordered: a later one decides only where those before it tie.
+	Goals []Goal `json:"goals,omitempty"`
 }
 
 // A Split says who may see a case.
@@ -24,6 +26,9 @@ const (
 	// Heldout cases are played by the judge alone.
 	Heldout Split = "heldout"
 )
+
+// Splits lists the splits, the most open first.
+var Splits = []Split{Dev, Val, Heldout}
 
 // SplitOf names the split of a case. Whatever agents and methods never see is
 // held out, so the judge may use more seeds than the task lists.
@@ -39,7 +44,8 @@ func (t Task) SplitOf(c Case) Split {
 // A Program is a git tree, checked out for playing.
 type Program struct {
 	Tree string
-	// Dir holds the tree's files. Nothing writes to it while it is played.
+	// Dir holds the tree's files, and nothing writes to it while it is played. A
+	// Repository checks out its own.
 	Dir string
 }
 

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,6 +24,9 @@ func (w *Workspace) commands(ctx context.Context) *cobra.Command {
 	if len(w.options.Player.Cameras()) > 0 {
 		root.AddCommand(w.frameCommand())
 	}
+	if w.options.Desk != nil {
+		root.AddCommand(w.noteCommand())
+	}
 	suggest.Teach(root)
 	return root
 }
@@ -36,7 +40,11 @@ func (w *Workspace) runCommand(ctx context.Context) *cobra.Command {
 	list := cmd.Flags().String("cases", task.FormatCases(w.options.Task.Cases[task.Dev]), "dev cases to play")
 	timeout := timeoutFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cases, err := task.ParseCases(*list)
+		parse := task.ParseCases
+		if w.options.Desk != nil {
+			parse = task.ParseNamedCases
+		}
+		cases, err := parse(*list)
 		if err != nil {
 			return task.Misusef("--cases: %w", err)
 		}
@@ -77,9 +85,17 @@ func (w *Workspace) stopCommand() *cobra.Command {
 	}
 }
 
+func (w *Workspace) noteCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "note TEXT", Short: "Say in a line what this change tries, for the commit and for later trials", Args: cobra.MinimumNArgs(1),
+		DisableFlagParsing: true, // a note may well start with a compiler's flag
+		Run:                func(_ *cobra.Command, args []string) { w.Note(strings.Join(args, " ")) },
+	}
+}
+
 func (w *Workspace) traceCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "trace [CASE]", Short: "Show a case's latest episode call by call (default: the first failure)",
+		Use: "trace [CASE]", Short: "Show a case's latest episode in full (default: the first failure)",
 		Args: cobra.MaximumNArgs(1),
 	}
 	calls := cmd.Flags().String("calls", "", "show these calls, such as 3-9, with all that they printed")

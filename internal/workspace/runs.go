@@ -50,15 +50,17 @@ func (w *Workspace) forget(r *run) {
 
 // start plays the program as it is now, whatever the agent does to it meanwhile.
 func (w *Workspace) start(ctx context.Context, cases []task.Case) (*run, error) {
-	program, err := ReadProgram(w.Dir())
-	if pathErr, is := errors.AsType[*fs.PathError](err); is {
+	program, err := w.read(ctx)
+	if unfit, is := errors.AsType[*git.Unfit](err); is {
+		return nil, &task.Misuse{Err: unfit}
+	} else if pathErr, is := errors.AsType[*fs.PathError](err); is {
 		return nil, task.Misusef("cannot read all of the workspace: %w", pathErr.Err)
 	} else if errors.Is(err, git.ErrTooLarge) {
 		return nil, task.Misusef("%w; move the rest to /tmp", err)
 	} else if err != nil {
 		return nil, err
 	}
-	if _, has := program[w.options.Task.Entry]; !has {
+	if _, has := program[w.options.Task.Entry]; !has && w.options.Desk == nil {
 		return nil, task.Misusef("the workspace has no %s; write it first", w.options.Task.Entry)
 	}
 	w.mu.Lock()
@@ -117,11 +119,15 @@ func (w *Workspace) report(ctx context.Context, out io.Writer, timeout time.Dura
 }
 
 func (w *Workspace) summarise(out io.Writer, episodes []task.Episode) {
-	fmt.Fprintf(out, "%d/%d passed", task.Passed(episodes), len(episodes))
+	goals := w.options.Task.Goals
+	fmt.Fprint(out, readout.Tally(goals, episodes))
 	if left := w.options.Player.EpisodesLeft(); left >= 0 {
 		fmt.Fprintf(out, "; %d episodes left in the budget", left)
 	}
-	fmt.Fprintln(out)
+	if fmt.Fprintln(out); len(goals) > 0 {
+		readout.Evaluations(out, episodes)
+		return
+	}
 	readout.Table(out, episodes)
 	if failed := readout.FirstFailure(episodes); failed.Outcome != task.Pass {
 		if failed.Trace.Traceback != "" {

@@ -3,8 +3,11 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -13,12 +16,16 @@ import (
 	"sync"
 
 	"etude/internal/git"
+	"etude/internal/readout"
 	"etude/internal/sandbox"
 	"etude/internal/setup"
 	"etude/internal/store"
 	"etude/internal/task"
 	"etude/internal/temp"
 )
+
+// maxHypothesis is how many characters of a note are kept.
+const maxHypothesis = 400
 
 // A Player plays for a workspace. It, not the workspace, refuses cases outside
 // dev (a task.Misuse) and episodes beyond the budget (task.ErrBudget).
@@ -33,6 +40,21 @@ type Player interface {
 	Frame(ctx context.Context, e task.Episode, camera string, tick int) ([]byte, error)
 }
 
+// A Desk is a checkout of a repository, lent to one attempt. It takes the place
+// of a workspace's own folder, guide and Python.
+type Desk interface {
+	Dir() string
+	// Python is an interpreter that the sandbox shows.
+	Python() string
+	Sandbox() (sandbox.Sandbox, sandbox.Spec)
+	// Read returns the files that have changed. A *git.Unfit error is the agent's doing.
+	Read(ctx context.Context) (git.Files, error)
+	// Derive returns the tree that was lent, with those changes.
+	Derive(ctx context.Context, changed git.Files) (string, error)
+	Containing(ctx context.Context, text string) (git.Files, error)
+	Release()
+}
+
 // Options say what a workspace is for and what it may reach.
 type Options struct {
 	Task task.Task
@@ -41,6 +63,9 @@ type Options struct {
 	Guide   map[string]string
 	Program git.Files
 	Player  Player
+	// Desk, if set, stands for Dir, Guide, Program, Sandbox, Python and Hide. The
+	// Player is then given only the files that have changed.
+	Desk    Desk
 	Sandbox sandbox.Sandbox
 	Python  setup.Environment
 	// Hide lists paths that the agent must not see.
@@ -53,30 +78,32 @@ type Options struct {
 type Workspace struct {
 	options Options
 	tools   string
-	spec    sandbox.Spec
-	stop    func()
-	busy    sync.WaitGroup
+	// seen is where the sandbox finds the tools.
+	seen string
+	spec sandbox.Spec
+	stop func()
+	busy sync.WaitGroup
 
-	mu     sync.Mutex
-	runs   []*run
-	latest map[task.Case]task.Episode
-	last   []task.Episode // of the latest run
+	mu         sync.Mutex
+	runs       []*run
+	latest     map[task.Case]task.Episode
+	last       []task.Episode // of the latest run
+	hypothesis string
 	// failure is the host failure that ended the latest run, if one did.
 	failure error
 }
 
 // Open fills a workspace and serves sim until Close, or until ctx ends.
 func Open(ctx context.Context, options Options) (*Workspace, error) {
-	w := &Workspace{options: options, latest: map[task.Case]task.Episode{}}
-	err := w.furnish()
-	if err == nil {
-		w.tools, err = temp.Mkdir("tools")
+	tools, err := temp.Mkdir("tools")
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = w.installTools()
-	}
-	if err == nil {
-		err = w.serve(ctx)
+	w := &Workspace{options: options, tools: tools, latest: map[task.Case]task.Episode{}}
+	if options.Desk != nil {
+		err = w.serve(ctx, w.takeDesk())
+	} else if err = errors.Join(w.furnish(), w.installPython()); err == nil {
+		err = w.serve(ctx, w.options.Python.Python.Exe)
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(w.tools))
@@ -118,15 +145,44 @@ func (w *Workspace) Sandbox() (sandbox.Sandbox, sandbox.Spec) {
 }
 
 // Sample implements agent.Workspace.
-func (w *Workspace) Sample(ctx context.Context, replaced map[string][]byte, cases []task.Case) ([]task.Episode, error) {
-	program, err := ReadProgram(w.Dir())
+func (w *Workspace) Sample(ctx context.Context, replaced git.Files, cases []task.Case) ([]task.Episode, error) {
+	program, err := w.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for name, data := range replaced {
-		program[name] = git.File{Mode: program[name].Mode, Data: data}
-	}
+	maps.Copy(program, replaced)
 	return w.options.Player.Sample(ctx, program, cases)
+}
+
+func (w *Workspace) read(ctx context.Context) (git.Files, error) {
+	if desk := w.options.Desk; desk != nil {
+		return desk.Read(ctx)
+	}
+	return ReadProgram(w.Dir())
+}
+
+// Containing implements agent.Workspace.
+func (w *Workspace) Containing(ctx context.Context, text string) (git.Files, error) {
+	if desk := w.options.Desk; desk != nil {
+		return desk.Containing(ctx, text)
+	}
+	program, err := ReadProgram(w.Dir())
+	maps.DeleteFunc(program, func(_ string, file git.File) bool { return !bytes.Contains(file.Data, []byte(text)) })
+	return program, err
+}
+
+// Note implements agent.Workspace.
+func (w *Workspace) Note(hypothesis string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.hypothesis = fmt.Sprintf("%.*s", maxHypothesis, readout.Line(hypothesis))
+}
+
+// Hypothesis returns the latest Note.
+func (w *Workspace) Hypothesis() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.hypothesis
 }
 
 // IsFor reports whether a folder has been a workspace for a task.

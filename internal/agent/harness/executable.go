@@ -61,12 +61,12 @@ func (h *Harness) ShowExecutable(path string) (string, error) {
 		return "", err
 	}
 	// A link's own name can matter, as in a Python environment.
-	if !h.shows(path) && (!isSystem(path) || !isSystem(target)) {
+	if !h.shows(path) && (!sandbox.IsSystem(path) || !sandbox.IsSystem(target)) {
 		path = target
 	}
 	if root := npmPackage.FindString(target); root != "" {
 		h.Show(filepath.Clean(root))
-	} else if !isSystem(target) {
+	} else if !sandbox.IsSystem(target) {
 		h.Show(target)
 	}
 	name := interpreterOf(target)
@@ -77,15 +77,11 @@ func (h *Harness) ShowExecutable(path string) (string, error) {
 	if err != nil {
 		return "", task.Misusef("%s is a script for %s, which cannot be found; install that", path, name)
 	}
-	if !isSystem(interpreter) {
+	if !sandbox.IsSystem(interpreter) {
 		h.Show(interpreter)
 		h.path = append(h.path, filepath.Dir(interpreter))
 	}
 	return path, nil
-}
-
-func isSystem(path string) bool {
-	return slices.ContainsFunc([]string{"/usr", "/bin", "/sbin"}, func(dir string) bool { return sandbox.Contains(dir, path) })
 }
 
 func interpreterOf(path string) string {

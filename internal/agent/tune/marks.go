@@ -129,20 +129,22 @@ func (m mark) format(position float64) string {
 
 // layOver returns the marked files with the numbers at a point. Every other
 // byte stays as it was.
-func layOver(program git.Files, marks []mark, point []float64) map[string][]byte {
-	files := map[string][]byte{}
+func layOver(program git.Files, marks []mark, point []float64) git.Files {
+	files := git.Files{}
 	// From the end, so that the offsets before stay true.
 	for i, m := range slices.Backward(marks) {
-		if files[m.file] == nil {
-			files[m.file] = slices.Clone(program[m.file].Data)
+		file, begun := files[m.file]
+		if !begun {
+			file = git.File{Mode: program[m.file].Mode, Data: slices.Clone(program[m.file].Data)}
 		}
 		if point[i] != m.position() {
 			text := m.format(point[i])
-			if text[0] == '-' && bytes.HasSuffix(files[m.file][:m.start], []byte("-")) {
+			if text[0] == '-' && bytes.HasSuffix(file.Data[:m.start], []byte("-")) {
 				text = " " + text // two minuses are an operator in C, and a comment in Lua
 			}
-			files[m.file] = slices.Replace(files[m.file], m.start, m.end, []byte(text)...)
+			file.Data = slices.Replace(file.Data, m.start, m.end, []byte(text)...)
 		}
+		files[m.file] = file
 	}
 	return files
 }

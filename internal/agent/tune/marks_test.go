@@ -54,10 +54,10 @@ func TestMarksChangeOnlyTheirNumber(t *testing.T) {
 		for _, m := range marks {
 			start, quarter = append(start, m.position()), append(quarter, 0.25)
 		}
-		if got := string(layOver(program, marks, quarter)["src/main"]); got != after {
+		if got := string(layOver(program, marks, quarter)["src/main"].Data); got != after {
 			t.Errorf("got %q, want %q", got, after)
 		}
-		if got := string(layOver(program, marks, start)["src/main"]); got != before {
+		if got := string(layOver(program, marks, start)["src/main"].Data); got != before {
 			t.Errorf("the first guess became %q", got)
 		}
 	}
@@ -101,7 +101,7 @@ func TestATunedProgramCanBeTunedAgain(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		tuned := string(layOver(program, marks, []float64{rapid.Float64Range(0, 1).Draw(t, "position")})["src/main"])
+		tuned := string(layOver(program, marks, []float64{rapid.Float64Range(0, 1).Draw(t, "position")})["src/main"].Data)
 		if err := Check(oneFile(tuned)); err != nil {
 			t.Fatalf("%s: %v", tuned, err)
 		}

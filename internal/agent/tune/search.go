@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"etude/internal/readout"
 	"etude/internal/task"
 )
 
@@ -24,6 +25,7 @@ const (
 // A search spends a number of episodes on finding the best point of the unit cube.
 type search struct {
 	random *rand.Rand
+	goals  []task.Goal
 	dev    []task.Case
 	left   int
 	play   func(ctx context.Context, point []float64, cases []task.Case) ([]task.Episode, error)
@@ -39,15 +41,25 @@ type entrant struct {
 	episodes []task.Episode
 }
 
-// better orders entrants that played the same cases: by score, then by how near
-// their failures came.
-func better(a, b *entrant) int {
+// better orders entrants that played the same cases: by goals if there are any,
+// and otherwise by score, then by how near their failures came.
+func (s *search) better(a, b *entrant) int {
+	if len(s.goals) > 0 {
+		return cmp.Or(task.Passed(b.episodes)-task.Passed(a.episodes), slices.Compare(task.Merits(s.goals, b.episodes), task.Merits(s.goals, a.episodes)))
+	}
 	var score, progress float64
 	for i, e := range a.episodes {
 		score += b.episodes[i].Score - e.Score
 		progress += nearness(b.episodes[i]) - nearness(e)
 	}
 	return cmp.Or(cmp.Compare(score, 0), cmp.Compare(progress, 0))
+}
+
+func (s *search) merit(best *entrant) string {
+	if len(s.goals) == 0 {
+		return ""
+	}
+	return "; at best " + readout.Tally(s.goals, best.episodes)
 }
 
 func nearness(e task.Episode) float64 {
@@ -78,12 +90,12 @@ func (s *search) run(ctx context.Context, start []float64) ([]float64, error) {
 		for i, sample := range samples {
 			ranking[i], passed = i, passed+task.Passed(sample.episodes)
 		}
-		slices.SortStableFunc(ranking, func(a, b int) int { return better(samples[a], samples[b]) })
+		slices.SortStableFunc(ranking, func(a, b int) int { return s.better(samples[a], samples[b]) })
 		strategy.tell(ranking)
 		champions, best = append(champions, samples[ranking[0]]), strategy.centre()
-		s.log(fmt.Sprintf("generation %d: %d/%d passed", len(champions), passed, size*each))
+		s.log(fmt.Sprintf("generation %d: %d/%d passed%s", len(champions), passed, size*each, s.merit(samples[ranking[0]])))
 		// When everything passes, the ranking is chance and teaches nothing.
-		if perfect++; passed < size*each {
+		if perfect++; passed < size*each || len(s.goals) > 0 {
 			perfect = 0
 		}
 	}
@@ -100,7 +112,7 @@ func (s *search) run(ctx context.Context, start []float64) ([]float64, error) {
 	if err != nil || len(winner.episodes) == 0 {
 		return best, err
 	}
-	s.log(fmt.Sprintf("kept %s: %d/%d passed", winner.name, task.Passed(winner.episodes), len(winner.episodes)))
+	s.log(fmt.Sprintf("kept %s: %s", winner.name, readout.Tally(s.goals, winner.episodes)))
 	return winner.point, nil
 }
 
@@ -117,7 +129,7 @@ func (s *search) final(ctx context.Context, field []*entrant) (*entrant, error) 
 		if err := s.playAll(ctx, field, s.deal(count)); err != nil {
 			return nil, err
 		}
-		slices.SortStableFunc(field, better)
+		slices.SortStableFunc(field, s.better)
 	}
 	return field[0], nil
 }

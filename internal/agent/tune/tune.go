@@ -8,11 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 
 	"etude/internal/agent"
 	"etude/internal/git"
 	"etude/internal/task"
-	"etude/internal/workspace"
 )
 
 const defaultEpisodes = 400
@@ -27,11 +27,14 @@ func New(settings agent.Settings, seed uint64) agent.Agent {
 	return tuner{cmp.Or(settings.Episodes, defaultEpisodes), seed}
 }
 
+// Mark is in every file that has a marked number.
+const Mark = "tune:"
+
 // Check says, before anything is spent, whether a program can be tuned.
 func Check(program git.Files) error {
 	marks, err := findMarks(program)
 	if err == nil && len(marks) == 0 {
-		return task.Misusef("agent tune needs a `program:` with marked numbers, such as `HOVER = 0.10  # tune: 0.02..0.25`")
+		return task.Misusef("agent tune needs a `program:`, or files to `edit`, with marked numbers such as `HOVER = 0.10  # tune: 0.02..0.25`")
 	}
 	return err
 }
@@ -40,7 +43,7 @@ func (tuner) Meters() agent.Meters { return agent.Meters{Tokens: true, USD: true
 
 func (t tuner) Work(ctx context.Context, attempt agent.Attempt) error {
 	dir := attempt.Workspace.Dir()
-	program, err := workspace.ReadProgram(dir)
+	program, err := attempt.Workspace.Containing(ctx, Mark)
 	if err == nil {
 		err = Check(program)
 	}
@@ -53,13 +56,16 @@ func (t tuner) Work(ctx context.Context, attempt agent.Attempt) error {
 		start[i] = m.position()
 	}
 	s := search{
-		random: rand.New(rand.NewPCG(t.seed, 0)), dev: attempt.Task.Cases[task.Dev], left: t.episodes,
+		random: rand.New(rand.NewPCG(t.seed, uint64(attempt.Number))), goals: attempt.Task.Goals,
+		dev: attempt.Task.Cases[task.Dev], left: t.episodes,
 		play: func(ctx context.Context, point []float64, cases []task.Case) ([]task.Episode, error) {
 			return attempt.Workspace.Sample(ctx, layOver(program, marks, point), cases)
 		},
 		log: func(line string) {
 			fmt.Fprintln(attempt.Transcript, line)
-			attempt.Say(line)
+			if len(attempt.Task.Goals) == 0 { // a climb has a line for each trial
+				attempt.Say(line)
+			}
 		},
 	}
 	if attempt.EpisodesLeft >= 0 {
@@ -67,12 +73,11 @@ func (t tuner) Work(ctx context.Context, attempt agent.Attempt) error {
 	}
 	// A search that is cut short still leaves its best.
 	best, err := s.run(ctx, start)
-	tuned := git.Files{}
-	for name, data := range layOver(program, marks, best) {
-		tuned[name] = git.File{Mode: program[name].Mode, Data: data}
-	}
+	var values []string
 	for i, m := range marks {
+		values = append(values, m.format(best[i]))
 		fmt.Fprintf(attempt.Transcript, "%s:%d: %v becomes %s\n", m.file, m.line, m.value, m.format(best[i]))
 	}
-	return errors.Join(err, tuned.WriteFolder(dir))
+	attempt.Workspace.Note("Tune the marked numbers to " + strings.Join(values, ", "))
+	return errors.Join(err, layOver(program, marks, best).WriteFolder(dir))
 }

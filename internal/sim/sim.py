@@ -1,5 +1,6 @@
 """`sim`: hands its arguments to etude, and prints the answer. It knows nothing else."""
 
+import array
 import json
 import os
 import socket
@@ -7,12 +8,16 @@ import sys
 
 
 def main() -> int:
+    request = json.dumps({"args": sys.argv[1:], "dir": os.getcwd()}).encode()
+    # A command that `sim exec` runs reads and writes this process's own streams.
+    streams = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [0, 1, 2]))]
     # By a short name, since a socket's path may have only 107 bytes.
     os.chdir(os.path.dirname(os.path.abspath(__file__)))
     try:
         line = socket.socket(socket.AF_UNIX)
         line.connect("socket")
-        line.sendall(json.dumps(sys.argv[1:]).encode())
+        line.sendmsg([b" "], streams if sys.argv[1:2] == ["exec"] else [])
+        line.sendall(request)
         answer = json.load(line.makefile("rb"))
     except (OSError, ValueError):
         print("sim: etude has closed this workspace", file=sys.stderr)

@@ -1,0 +1,146 @@
+package repo
+
+import (
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"etude/internal/git"
+	"etude/internal/sandbox"
+	"etude/internal/task"
+)
+
+var (
+	separator  = regexp.MustCompile(`&&|\|\||[;|\n]`)
+	assignment = regexp.MustCompile(`^\w+=`)
+	shell      = regexp.MustCompile(`^(ba|da|z)?sh$`)
+	// notPrograms are the first words that no PATH need hold.
+	notPrograms = regexp.MustCompile("[$`(){}<>*~]|^(sim|cd|set|export|exec|source|\\.|!|:|time|ulimit|umask|exit|if|then|else|elif|fi|for|while|do|done|case|esac)$")
+)
+
+// steps splits a command into the words of each program that it runs, as far as
+// that can be done without running it.
+func (c Command) steps() (steps [][]string) {
+	if c.Argv != nil {
+		if len(c.Argv) < 3 || !shell.MatchString(path.Base(c.Argv[0])) || c.Argv[1] != "-c" {
+			return [][]string{c.Argv}
+		}
+		c.Line = c.Argv[2]
+	}
+	for _, part := range separator.Split(c.Line, -1) {
+		words, err := shellquote.Split(part)
+		if err != nil { // a separator stood inside quotes
+			words, _ = shellquote.Split(c.Line)
+			return [][]string{words}
+		}
+		for len(words) > 0 && assignment.MatchString(words[0]) {
+			words = words[1:]
+		}
+		if len(words) > 0 {
+			steps = append(steps, words)
+		}
+	}
+	return steps
+}
+
+func (c Command) String() string {
+	if c.Argv != nil {
+		return shellquote.Join(c.Argv...)
+	}
+	return c.Line
+}
+
+// Runnable returns a task.Misuse if a command names a program or a file that a
+// trial will not find.
+func (p *Project) Runnable(key string, c Command) error {
+	_, err := p.ownFiles(key, c)
+	return err
+}
+
+// ownFiles returns the first committed file that each step of a command names.
+func (p *Project) ownFiles(key string, c Command) (files []string, err error) {
+	dir := "."
+	for number, words := range c.steps() {
+		if len(words) > 1 && words[0] == "cd" {
+			dir = p.inside(dir, words[1])
+			continue
+		}
+		// Later steps may run what the first one builds.
+		if number == 0 && len(words) > 0 && !notPrograms.MatchString(words[0]) {
+			program := words[0]
+			if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+				program = p.path(program)
+			}
+			if _, err := exec.LookPath(program); err != nil {
+				return nil, task.Misusef("%s: cannot run %s (%v); commands start in %s", key, words[0], err.(*exec.Error).Err, p.Dir)
+			}
+		}
+		for i, word := range words {
+			name := p.inside(dir, word)
+			if slices.Contains(words[:i], "exec") && words[0] == "sim" {
+				break // what follows is the candidate
+			} else if file := p.firstTracked(dir, words, i); file != "" {
+				files = append(files, file)
+				break
+			} else if isFile(p.path(name)) && filepath.IsLocal(name) && !p.isOutside(name) && i < 2 {
+				return nil, task.Misusef("%s: %s is not committed, so no trial would have it; commit it", key, name)
+			}
+		}
+	}
+	return files, nil
+}
+
+// firstTracked returns the committed file that one word of a step stands for, if any.
+func (p *Project) firstTracked(dir string, words []string, i int) string {
+	guesses := []string{words[i]}
+	if module := strings.ReplaceAll(words[i], ".", "/"); i > 0 && words[i-1] == "-m" {
+		guesses = []string{module + ".py", module + "/__main__.py"}
+	} else if words[i] == "make" && !slices.Contains(words, "-f") {
+		guesses = []string{"GNUmakefile", "makefile", "Makefile"}
+	} else if words[i] == "npm" {
+		guesses = []string{"package.json"}
+	}
+	for _, guess := range guesses {
+		if name := p.inside(dir, guess); p.tracked[name] != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// inside writes a command's word as a path from the repository's top.
+func (p *Project) inside(dir, word string) string {
+	if filepath.IsAbs(word) && sandbox.Contains(p.Dir, word) {
+		word, _ = filepath.Rel(p.Dir, word)
+		return word
+	} else if filepath.IsAbs(word) {
+		return word
+	}
+	return path.Join(dir, word)
+}
+
+// findEvaluator protects the evaluator's own files, and what they link to.
+func (p *Project) findEvaluator() error {
+	files, err := p.ownFiles("evaluate", p.Evaluate)
+	for _, name := range slices.Clone(files) {
+		if target, err := filepath.EvalSymlinks(p.path(name)); err == nil && p.tracked[name] == git.Link {
+			files = append(files, p.inside(".", target))
+		}
+	}
+	for _, name := range files {
+		switch {
+		case p.hidden.match(name) && p.hasSecretCases():
+			return task.Misusef("hidden: dev cases are evaluated without hidden paths, and %s is the evaluator; it is protected already, so hide only the cases' data", name)
+		case slices.Contains(p.edit, name):
+			p.warn("%s is the evaluator, and `edit` names it: a change could raise the score by changing how it is measured. Read what is kept", name)
+		default:
+			p.evaluator = append(p.evaluator, name)
+		}
+	}
+	return err
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"etude/internal/lab"
+	"etude/internal/readout"
+	"etude/internal/task"
+)
+
+// brief leaves out of a record the long texts, which `show --trial` prints.
+func brief(record lab.Record) lab.Record {
+	record.Trials = slices.Clone(record.Trials)
+	for i := range record.Trials {
+		t := &record.Trials[i]
+		t.Patch, t.Said, t.Output = "", "", ""
+	}
+	return record
+}
+
+func kept(trials []task.Trial) (count int) {
+	for _, t := range trials {
+		if t.Decision == task.Kept {
+			count++
+		}
+	}
+	return count
+}
+
+func printClimb(out io.Writer, record lab.Record, result task.Result) {
+	climb := record.Climb
+	fmt.Fprintf(out, "%s: kept %d of %d trials; %s\n", readout.Line(result.Task), kept(record.Trials), len(record.Trials), climb.Stopped)
+	fmt.Fprintf(out, "  before: %s\n  after:  %s\n", readout.Score(climb.Baseline), readout.Score(result))
+	if !result.Scored() {
+		readout.Evaluations(out, result.Episodes)
+	}
+	if climb.Head != climb.Start {
+		fmt.Fprintf(out, "  commits: git log %.7s..%s\n", climb.Start.Commit, climb.Head.Branch)
+	}
+	if climb.Head.Branch != climb.Start.Branch {
+		fmt.Fprintf(out, "  not all are on %s yet: git merge %s\n", climb.Start.Branch, climb.Head.Branch)
+	}
+	if result.Apart != nil && *result.Apart {
+		fmt.Fprintln(out, "  the evaluator ran the candidate apart, through `sim exec`")
+	} else {
+		fmt.Fprintln(out, "  the evaluator did not use `sim exec`, so code that it ran could have printed any score")
+	}
+}
+
+func showTrial(cmd *cobra.Command, record lab.Record, number int, onlyPatch, asJSON bool) error {
+	trials := record.Trials
+	at := slices.IndexFunc(trials, func(t task.Trial) bool { return t.Number == number })
+	switch {
+	case len(trials) == 0:
+		return task.Misusef("--trial: the run has no trials")
+	case at < 0:
+		return task.Misusef("--trial: the run has trials %d to %d, and not %d", trials[0].Number, trials[len(trials)-1].Number, number)
+	case onlyPatch:
+		_, err := io.WriteString(cmd.OutOrStdout(), trials[at].Patch)
+		return err
+	case asJSON:
+		return printJSON(cmd, trials[at])
+	}
+	readout.TrialInFull(cmd.OutOrStdout(), trials[at])
+	return nil
+}

@@ -1,0 +1,211 @@
+package config
+
+import (
+	"context"
+	"net/http"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"time"
+
+	"etude/internal/agent/proxy"
+	"etude/internal/benchmark/repo"
+	"etude/internal/method"
+	"etude/internal/sandbox"
+	"etude/internal/task"
+)
+
+// defaultTrials ends a run that has no other bound on what it spends.
+const defaultTrials = 20
+
+// Repository holds the keys of a repository run.
+type Repository struct {
+	Repo        string       `json:"repo,omitempty"`
+	Objective   string       `json:"objective,omitempty"`
+	Evaluate    repo.Command `json:"evaluate,omitzero"`
+	Metric      string       `json:"metric,omitempty"`
+	Goal        []string     `json:"goal,omitempty"`
+	Constraints []string     `json:"constraints,omitempty"`
+
+	Edit     []string `json:"edit,omitempty"`
+	Protect  []string `json:"protect,omitempty"`
+	Hidden   []string `json:"hidden,omitempty"`
+	Writable []string `json:"writable,omitempty"`
+	Absent   []string `json:"absent,omitempty"`
+	Grant    Grant    `json:"grant,omitzero"`
+
+	Target   *float64      `json:"target,omitempty"`
+	MinGain  float64       `json:"min_gain,omitempty"`
+	Trials   int           `json:"trials,omitempty"`
+	Stall    int           `json:"stall,omitempty"`
+	Confirm  *bool         `json:"confirm,omitempty"`
+	Timeout  time.Duration `json:"timeout,omitempty"`
+	Parallel int           `json:"parallel,omitempty"`
+	GPUs     []string      `json:"gpus,omitempty"`
+}
+
+// A Grant is what the agent and the evaluator may reach besides the repository.
+type Grant struct {
+	Read    []string `json:"read,omitempty"`
+	Hosts   []string `json:"hosts,omitempty"`
+	Env     []string `json:"env,omitempty"`
+	Devices []string `json:"devices,omitempty"`
+}
+
+// robotKeys mean nothing to a repository.
+var robotKeys = []string{"tasks", "program", "perception", "robot", "limits"}
+
+// checkKind refuses the keys of the other kind of run, which would otherwise do nothing.
+func (c *Config) checkKind() error {
+	if c.Repo != "" {
+		for _, key := range robotKeys {
+			if c.isSet(key) {
+				return c.Mistake(key, "this is for robot tasks, and the configuration names a `repo`; remove one")
+			}
+		}
+		if c.isSet("method") && c.Method != "climb" {
+			return c.Mistake("method", "a repository needs method climb")
+		}
+		return nil
+	}
+	names, _ := keysOf(reflect.ValueOf(&c.Repository).Elem())
+	for _, key := range names {
+		if c.isSet(key) {
+			return c.Mistake(key, "this is for a repository; name one, as with `repo: .`")
+		}
+	}
+	if c.Method == "climb" {
+		return c.Mistake("method", "climb makes commits; name a repository, as with `repo: .`")
+	}
+	return nil
+}
+
+func (c *Config) isSet(key string) bool { return c.places[key] != "" }
+
+func (c *Config) planRepository(ctx context.Context) (plan method.Plan, err error) {
+	settings := repo.Settings{
+		Dir: c.Path(c.Repo), Objective: c.Objective, Evaluate: c.Evaluate, GPUs: c.GPUs, Env: c.Grant.Env, Devices: c.Grant.Devices,
+		Edit: c.Edit, Protect: c.Protect, Hidden: c.Hidden, Writable: c.Writable, Absent: c.Absent,
+	}
+	if c.Sandbox == sandbox.None {
+		return plan, c.Mistake("sandbox", "%v", repo.ErrNoMounts)
+	}
+	if c.Evaluate.String() == "" {
+		return plan, c.Mistake("evaluate", "name the command that prints the score, as with `evaluate: ./bench.sh`")
+	}
+	if settings.Contract, err = c.contract(); err != nil {
+		return plan, err
+	}
+	if settings.Cases, err = c.namedCases(); err != nil {
+		return plan, err
+	}
+	for _, name := range c.Grant.Read {
+		settings.Read = append(settings.Read, c.Path(name))
+	}
+	if settings.Proxy, err = c.proxy(); err != nil {
+		return plan, err
+	}
+	settings.Configuration, _ = filepath.Abs(c.file)
+	if err := c.Inspect(ctx, settings); err != nil {
+		return plan, err
+	}
+	if c.Parallel == 0 {
+		c.Parallel = max(1, len(c.GPUs))
+	}
+	// More evaluations at once than the user asked for would disturb each other's timing.
+	for key, count := range map[string]*int{"workers": &c.Workers, "agents": &c.Agents} {
+		if !c.isSet(key) {
+			*count = c.Parallel
+		}
+	}
+	c.Method = "climb"
+	return method.Plan{Tasks: []task.Task{c.Project.Task()}, Rules: c.rules()}, nil
+}
+
+// Inspect sets the Project, and words a refusal with the place of its key.
+func (c *Config) Inspect(ctx context.Context, settings repo.Settings) (err error) {
+	if c.Project, err = repo.Inspect(ctx, settings); task.IsMisuse(err) {
+		return c.Place(err)
+	}
+	return err
+}
+
+// Place adds to an error that begins with a key the place where that key was set.
+func (c *Config) Place(err error) error {
+	key, why, _ := strings.Cut(err.Error(), ": ")
+	return c.Mistake(key, "%s", why)
+}
+
+func (c *Config) rules() method.Rules {
+	rules := method.Rules{
+		Trials: c.Trials, Stall: c.Stall, Target: c.Target, Parallel: c.Parallel, MinGain: c.MinGain,
+		Confirm: c.Confirm == nil || *c.Confirm, Timeout: c.Timeout,
+	}
+	// Only a budget that is sure to run out can stand in for a count of trials.
+	b := c.Budget
+	bounded := b.Time > 0 || b.Attempts > 0 || c.Agent.Kind != "tune" && (b.Tokens > 0 || b.USD > 0)
+	if c.Trials == 0 && bounded {
+		rules.Trials = -1
+	} else if c.Trials == 0 {
+		rules.Trials = defaultTrials
+	}
+	return rules
+}
+
+func (c *Config) contract() (contract repo.Contract, err error) {
+	if c.Metric != "" {
+		if contract.Metric, err = repo.ParseMetric(c.Metric); err != nil {
+			return contract, c.Mistake("metric", "%v", err)
+		}
+	}
+	for _, text := range c.Goal {
+		goal, valid := repo.ParseGoal(text)
+		if !valid {
+			return contract, c.Mistake("goal", "want minimize or maximize, then a metric's name unless it is the score; not %q", text)
+		}
+		contract.Goals = append(contract.Goals, goal)
+	}
+	if len(contract.Goals) == 0 {
+		contract.Goals = []task.Goal{{Metric: task.ScoreMetric}}
+	}
+	for _, text := range c.Constraints {
+		constraint, valid := repo.ParseConstraint(text)
+		if !valid {
+			return contract, c.Mistake("constraints", "want a metric, a relation and a number, such as `memory_mb <= 512`; not %q", text)
+		}
+		contract.Constraints = append(contract.Constraints, constraint)
+	}
+	return contract, nil
+}
+
+func (c *Config) namedCases() (map[task.Split][]task.Case, error) {
+	cases := c.Cases.bySplit()
+	splits := map[task.Case]task.Split{}
+	for _, split := range task.Splits {
+		for _, each := range cases[split] {
+			if each == repo.OnlyCase {
+				return nil, c.Mistake("cases."+string(split), "%q is etude's name for an evaluation without a case; choose another", each)
+			} else if own, twice := splits[each]; twice {
+				return nil, c.Mistake("cases."+string(split), "case %s is %s already; a case has one split", each, own)
+			}
+			splits[each] = split
+		}
+	}
+	return cases, nil
+}
+
+// proxy is nil if no hosts are granted.
+func (c *Config) proxy() (http.Handler, error) {
+	if len(c.Grant.Hosts) == 0 {
+		return nil, nil
+	}
+	var addresses []proxy.Address
+	for _, host := range c.Grant.Hosts {
+		address, err := proxy.ParseHost(host)
+		if err != nil {
+			return nil, c.Mistake("grant.hosts", "%v", err)
+		}
+		addresses = append(addresses, address)
+	}
+	return proxy.New(addresses...), nil
+}
