@@ -54,7 +54,7 @@ func Main() int {
 	}
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
-		demoCommand(progress), initCommand(), runCommand(progress),
+		demoCommand(progress), initCommand(), runCommand(progress), autoresearchCommand(progress),
 		tryCommand(progress), judgeCommand(progress), openCommand(progress),
 		tasksCommand(), runsCommand(), showCommand(progress), setupCommand(progress), doctorCommand(), pythonCommand(progress),
 	)
