@@ -7,11 +7,16 @@ AGENT   ?= tune
 SEED    ?= 0
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-PYTHON_SOURCE := python/etude internal/workspace/sim.py bench/*.py
+PYTHON_SOURCE := python/etude internal/sim/sim.py bench/*.py examples/circles/*.py examples/speedup/*.py
 # The simulator's Python, with the test tools and this checkout's source ahead of the embedded copy.
 PYTHON        := PYTHONPATH='$(CURDIR)/.tools/python:$(CURDIR)/python' $(ETUDE) python
 
-.PHONY: build setup demo test lint bench
+# Installs a program that only the tests need.
+need = @command -v $(1) >/dev/null || \
+	$(if $(filter 0,$(shell id -u)),,sudo -n) sh -c 'apt-get update -q && apt-get install -qy --no-install-recommends $(1)' || \
+	{ echo 'The tests need $(1); install it, as with: sudo apt-get install $(1)' >&2; exit 1; }
+
+.PHONY: build setup demo circles speedup test lint bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X etude/internal/cli.release=$(RELEASE)' -o $(ETUDE) ./cmd/etude
@@ -22,7 +27,15 @@ setup: build
 demo: build
 	$(ETUDE) demo --agent $(AGENT) --seed $(SEED)
 
+# A repository example, run in a repository of its own.
+circles speedup: build
+	$(ETUDE) setup --repository
+	test -d .etude/$@ || { mkdir -p .etude && cp -r examples/$@ .etude && cd .etude/$@ && git init -q && git add . && \
+		git -c user.name=etude -c user.email=etude@localhost commit -qm 'Start'; }
+	$(ETUDE) run .etude/$@/etude.yaml --agent $(AGENT) --seed $(SEED)
+
 test: setup .tools/python/installed .tools/clis/installed
+	$(call need,git-lfs)
 	$(PYTHON) -m pytest -q python/tests
 	go test -timeout 20m ./...
 
@@ -34,6 +47,7 @@ lint: .tools/bin/golangci-lint .tools/python/installed
 
 bench: setup
 	bench/episodes
+	python3 bench/trials.py
 
 .tools/bin/golangci-lint:
 	GOBIN='$(CURDIR)/.tools/bin' go install $(GOLANGCI_LINT)
@@ -45,8 +59,7 @@ bench: setup
 
 # The real Claude Code and Codex, which the tests run against a mock model.
 .tools/clis/installed: internal/agent/testdata/clis/package.json | setup
-	@command -v npm >/dev/null || $(if $(filter 0,$(shell id -u)),,sudo -n) sh -c 'apt-get update -q && apt-get install -qy --no-install-recommends npm' || \
-		{ echo 'The tests need Node.js and npm; install them, as with: sudo apt-get install npm' >&2; exit 1; }
+	$(call need,npm)
 	mkdir -p $(@D)
 	cp $< $(@D)
 	npm install --prefix $(@D) --no-package-lock --no-audit --no-fund
