@@ -1,6 +1,7 @@
 """CPU time of an episode in etude, beside stock robosuite and bare MuJoCo on the same actions."""
 
 import argparse
+import copy
 import gzip
 import json
 import resource
@@ -60,8 +61,7 @@ def time_stock(seed: int, record: Any) -> tuple[float, float]:
     """Return the CPU time of `env.step`, then of `mj_step`. Neither pays for a reset."""
     env = scenes.stock_scene(TASK, seed)
     model, data = env.sim.model._model, env.sim.data._data
-    bare = mujoco.MjData(model)
-    mujoco.mj_copyData(bare, model, data)
+    bare = copy.copy(data)
     controls = []
 
     def step() -> None:
