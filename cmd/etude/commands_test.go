@@ -8,7 +8,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -26,6 +25,17 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"server":    plain(server),
 	"windows":   plain(windows),
 	"interrupt": plain(interrupt),
+	"killings":  plain(killings),
+	"alone":     plain(alone),
+	"shell":     plain(shell),
+	"prints":    plain(prints),
+	"until":     plain(until),
+	"project":   plain(project),
+	"commit":    plain(commit),
+	"proposals": plain(proposals),
+	"settings":  plain(settings),
+	"configure": plain(configure),
+	"logged":    plain(logged),
 }
 
 func plain(command func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
@@ -57,22 +67,34 @@ func refuses(ts *testscript.TestScript, args []string) {
 }
 
 // json PATH PATTERN matches a whole value in the JSON on standard output. In a
-// path such as results.0.episodes.length, the last word counts a list.
+// path such as results.0.episodes.length, the last word counts a list; a * joins
+// the values of all its items.
 func jsonField(ts *testscript.TestScript, args []string) {
 	var value any
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &value))
-	for key := range strings.SplitSeq(args[0], ".") {
+	if value = lookUp(value, strings.Split(args[0], ".")); value == nil {
+		value = "null"
+	}
+	matchWhole(ts, args[0], fmt.Sprint(value), args[1])
+}
+
+func lookUp(value any, path []string) any {
+	for at, key := range path {
 		list, isList := value.([]any)
 		fields, _ := value.(map[string]any)
-		if index, err := strconv.Atoi(key); err == nil && index < len(list) {
+		if key == "*" {
+			words := make([]string, len(list))
+			for i, item := range list {
+				words[i] = fmt.Sprint(lookUp(item, path[at+1:]))
+			}
+			return strings.Join(words, " ")
+		} else if index, err := strconv.Atoi(key); err == nil && index < len(list) {
 			value = list[index]
 		} else if value = fields[key]; isList && key == "length" {
 			value = len(list)
 		}
 	}
-	if got := fmt.Sprint(value); value == nil || !regexp.MustCompile(`^(?s:`+args[1]+`)$`).MatchString(got) {
-		ts.Fatalf("%s is %s, want %s", args[0], got, args[1])
-	}
+	return value
 }
 
 // model SHELL... points both CLIs at a model that has them run each of these.

@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -24,9 +23,8 @@ type environment struct{}
 // stay. Standard output gets the exit status.
 func interrupt(ts *testscript.TestScript, args []string) {
 	signal, episodes := unix.SignalNum(args[0]), must(strconv.Atoi(args[2]))
-	cmd := exec.Command(args[3], args[4:]...)
-	cmd.Dir, cmd.Env, cmd.Stderr = ts.MkAbs("."), ts.Value(environment{}).([]string), ts.Stderr()
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd := command(ts, args[3:]...)
+	cmd.Stderr, cmd.SysProcAttr = ts.Stderr(), &syscall.SysProcAttr{Setpgid: true}
 	ts.Check(cmd.Start())
 	ts.Defer(func() { _ = cmd.Process.Kill() })
 	pid := strconv.Itoa(cmd.Process.Pid)

@@ -15,9 +15,15 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"etude": main
 // drivers are the variables that a machine may need to draw or to compute.
 var drivers = []string{"MUJOCO_GL", "__EGL_VENDOR_LIBRARY_FILENAMES", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
 
-// TestTour runs testdata/*.txtar. A script starts with an empty home and, of the
+func TestTour(t *testing.T)         { runScripts(t, "testdata") }
+func TestRepositories(t *testing.T) { runScripts(t, "testdata/repo") }
+
+// TestAutoresearch numbers hermes-autoresearch's faults as docs/autoresearch.md does.
+func TestAutoresearch(t *testing.T) { runScripts(t, "testdata/autoresearch") }
+
+// runScripts runs a folder's scripts. Each starts with an empty home and, of the
 // user's environment, only PATH and the drivers: no key, login or proxy.
-func TestTour(t *testing.T) {
+func runScripts(t *testing.T, dir string) {
 	root := must(filepath.Abs("../.."))
 	clis := filepath.Join(root, ".tools/clis/node_modules/.bin")
 	for _, name := range []string{"claude", "codex"} {
@@ -30,7 +36,7 @@ func TestTour(t *testing.T) {
 	host, program := must(python.Install(t.Context(), setup.Host, say)), must(python.Install(t.Context(), setup.Program, say))
 
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", RequireExplicitExec: true, Cmds: commands,
+		Dir: dir, RequireExplicitExec: true, Cmds: commands,
 		Setup: func(env *testscript.Env) error {
 			for _, name := range drivers {
 				if value, set := os.LookupEnv(name); set {

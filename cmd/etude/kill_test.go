@@ -1,0 +1,75 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"etude/internal/lab"
+)
+
+// killings SEED RUN COMMAND... sends a command SIGKILL at random moments, and
+// starts it again until it finishes. No commit may go, no process stay, and no
+// decided trial be made again. Standard output gets the number of kills.
+func killings(ts *testscript.TestScript, args []string) {
+	random, run := rand.New(rand.NewPCG(must(strconv.ParseUint(args[0], 10, 64)), 0)), ts.MkAbs(args[1])
+	transcripts, history := map[string]string{}, ""
+	// A slow machine needs longer lives to get anywhere.
+	for kills, life := 0, 100*time.Millisecond; ; kills, life = kills+1, life+life/16 {
+		var said bytes.Buffer
+		cmd := command(ts, args[2:]...)
+		cmd.Stderr = &said
+		ts.Check(cmd.Start())
+		timer := time.AfterFunc(time.Duration(random.Int64N(int64(life))), func() { _ = cmd.Process.Kill() })
+		err := cmd.Wait()
+		if timer.Stop(); err != nil && cmd.ProcessState.Exited() {
+			ts.Fatalf("after %d kills: %v: %s", kills, err, &said)
+		}
+		alone(ts, nil)
+
+		now := string(must(command(ts, "git", "rev-list", "main").Output()))
+		if !strings.HasSuffix(now, history) {
+			ts.Fatalf("the commits were\n%sand are\n%s", history, now)
+		}
+		history = now
+		for file, before := range transcripts {
+			if ts.ReadFile(file) != before {
+				ts.Fatalf("%s: a finished trial was made again", file)
+			}
+		}
+		record, _ := lab.ReadRecord(context.Background(), run) // none, until the run is there
+		for _, trial := range record.Trials {
+			file := fmt.Sprint(run, "/attempts/trial/", trial.Number, "/transcript")
+			transcripts[file] = ts.ReadFile(file)
+		}
+		if record.Status == lab.Finished {
+			_, _ = fmt.Fprintln(ts.Stdout(), kills, "kills")
+			return
+		}
+	}
+}
+
+// working reports whether any process has a folder in its environment or among its mounts.
+func working(dir string) bool {
+	for _, process := range must(filepath.Glob("/proc/[0-9]*")) {
+		environ, _ := os.ReadFile(process + "/environ")
+		mounts, _ := os.ReadFile(process + "/mountinfo")
+		if bytes.Contains(append(environ, mounts...), []byte(dir+"/")) {
+			return true
+		}
+	}
+	return false
+}
+
+// alone wants no process of the script's to be left, or soon none.
+func alone(ts *testscript.TestScript, _ []string) {
+	await(ts, "the last process to go", func() bool { return !working(ts.Getenv("WORK")) })
+}
