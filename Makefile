@@ -5,6 +5,8 @@ ETUDE   := bin/etude
 RELEASE := $(shell git describe --always --dirty 2>/dev/null)
 AGENT   ?= tune
 SEED    ?= 0
+# Of the property tests. 0 draws a new one.
+export RAPID_SEED ?= 1
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 PYTHON_SOURCE := python/etude internal/sim/sim.py bench/*.py examples/circles/*.py examples/speedup/*.py

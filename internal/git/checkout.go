@@ -102,6 +102,9 @@ func (c Checkout) Status(ctx context.Context) (ignored, uncommitted []string, er
 
 // Filtered lists the paths whose content a filter provides, as LFS does.
 func (c Checkout) Filtered(ctx context.Context, paths []string) (filtered []string, err error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
 	out, err := c.run(ctx, strings.NewReader(strings.Join(paths, "\x00")), "check-attr", "-z", "--stdin", "filter")
 	for fields := strings.Split(string(out), "\x00"); len(fields) > 2; fields = fields[3:] {
 		if value := fields[2]; value != "unspecified" && value != "unset" {
@@ -150,29 +153,6 @@ func (c Checkout) Receive(ctx context.Context, from Repo, parent, commit string)
 	if err == nil {
 		_, err = c.run(ctx, bytes.NewReader(pack), "unpack-objects", "-q")
 	}
-	return err
-}
-
-// Advance changes a worktree's files as a fast-forward would: all or none, and
-// never over an edit. It may be repeated.
-func (c Checkout) Advance(ctx context.Context, worktree, from, to string) error {
-	c.Dir = worktree
-	// A patch that quotes whole files fits only those that are as they were, and
-	// spares git a walk of the whole tree.
-	patch, err := c.run(ctx, nil, "diff-tree", "-r", "--patch", "--binary", "--no-renames", "--unified=99999999", from, to)
-	if err == nil {
-		_, err = c.run(ctx, bytes.NewReader(patch), "apply", "--index", "--whitespace=nowarn", "--no-ignore-whitespace")
-	}
-	if err == nil {
-		return nil
-	}
-	advance := []string{"read-tree", "-m", "-u", "--no-recurse-submodules", from, to}
-	if _, err := c.run(ctx, nil, advance...); err == nil {
-		return nil
-	}
-	// A file that was only touched looks edited until the index is refreshed.
-	_, _ = c.run(ctx, nil, "update-index", "-q", "--refresh")
-	_, err = c.run(ctx, nil, advance...)
 	return err
 }
 

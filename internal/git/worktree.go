@@ -87,6 +87,10 @@ func (w *Worktree) sweep(ctx context.Context) {
 // restore rewrites a few paths, which in a large tree takes a quarter of the
 // time of read-tree. It reports whether it did.
 func (w *Worktree) restore(ctx context.Context, from, to string, touched map[string]bool) bool {
+	// A folder may stand where a file has gone, and git clean has passed it over.
+	if slices.Contains(slices.Collect(maps.Values(touched)), false) {
+		return false
+	}
 	paths := slices.Collect(maps.Keys(touched))
 	if from != to {
 		differences, _, err := w.repo.diff(ctx, from, to)

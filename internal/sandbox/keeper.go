@@ -73,7 +73,7 @@ func keep(p plan) error {
 	}
 	line := os.NewFile(uintptr(p.lineFD()), "line")
 	exit := supervise(p, child, line)
-	for killDescendants(p) {
+	for killDescendants() {
 		time.Sleep(time.Millisecond)
 	}
 	return json.NewEncoder(line).Encode(exit)
@@ -168,7 +168,7 @@ func reap(child int) Exit {
 }
 
 // killDescendants reports whether any were left to kill.
-func killDescendants(p plan) bool {
+func killDescendants() bool {
 	for {
 		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
 		if err == syscall.ECHILD {
@@ -178,7 +178,7 @@ func killDescendants(p plan) bool {
 			break
 		}
 	}
-	if p.Sealed {
+	if os.Getpid() == 1 {
 		// From a namespace's first process this reaches all others at once, so
 		// that none can fork ahead of it.
 		_ = syscall.Kill(-1, syscall.SIGKILL)

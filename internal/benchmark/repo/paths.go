@@ -18,8 +18,9 @@ import (
 // maxPatchBytes is what a run keeps of one change's text.
 const maxPatchBytes = 1 << 20
 
-// gitsOwn matches what git would refuse to check out on some system.
-var gitsOwn = regexp.MustCompile(`(?i)(^|[/\\])(\.git|git~1)[. ]*($|[/\\:])|(^|/)\.gitmodules$`)
+// gitsOwn matches what git would refuse to check out on some system, and what
+// would make it check out other bytes than were scored.
+var gitsOwn = regexp.MustCompile(`(?i)(^|[/\\])(\.git|git~1)[. ]*($|[/\\:])|(^|/)\.git(modules|attributes)$`)
 
 // patterns are files, folders and globs, from the repository's top.
 type patterns []string
@@ -92,9 +93,21 @@ func (b *Benchmark) Change(ctx context.Context, from task.Head, tree string) (ta
 	if change.Patch = strings.ToValidUTF8(string(patch[:min(len(patch), maxPatchBytes)]), "\uFFFD"); len(patch) > maxPatchBytes {
 		change.Patch += fmt.Sprintf("\n… cut at %d MB\n", maxPatchBytes>>20)
 	}
+	var added []string
 	for _, d := range differences {
-		change.Paths = append(change.Paths, d.Path)
+		if change.Paths = append(change.Paths, d.Path); b.tracked[d.Path] == "" {
+			added = append(added, d.Path)
+		}
+	}
+	filtered, err := b.checkout.Filtered(ctx, added)
+	if err != nil {
+		return change, err
+	}
+	for _, d := range differences {
 		why := b.refusal(d.Path)
+		if why == "" && slices.Contains(filtered, d.Path) {
+			why = d.Path + ", which a filter such as LFS would keep"
+		}
 		if why == "" && d.Mode == git.Link {
 			target, err := b.repo.Blob(ctx, d.Blob)
 			if err != nil {

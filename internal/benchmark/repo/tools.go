@@ -16,7 +16,7 @@ import (
 )
 
 // passed are the user's variables that say where their tools are.
-var passed = []string{"LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
+var passed = []string{"LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME", "CUDA_VISIBLE_DEVICES", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
 
 var venvHome = regexp.MustCompile(`(?m)^home\s*=\s*(.+?)\s*$`)
 
