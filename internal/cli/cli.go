@@ -49,8 +49,9 @@ func Main() int {
 
 	progress := newProgress(os.Stderr)
 	root := &cobra.Command{
-		Use:   "etude",
-		Short: "Let a coding agent improve a program, against a judge that it cannot fool",
+		Use:     "etude",
+		Short:   "Let a coding agent improve a program, against a judge that it cannot fool",
+		Version: version(),
 	}
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
