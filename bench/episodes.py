@@ -44,6 +44,8 @@ def play_in_etude(cases: str, run: Path) -> tuple[Cost, dict[int, Any]]:
     """Time a whole `etude try`: each of its processes is waited for, so all are counted."""
     began = children_cpu_s()
     command = ["try", str(EXAMPLE), "--task", TASK, "--cases", cases, "--out", str(run), "--json"]
+    # Alone, as stock is: cores that share their hardware inflate each other's CPU time.
+    command += ["--workers", "1"]
     printed = subprocess.run([ROOT / "bin/etude", *command], stdout=subprocess.PIPE, check=True)
     cpu_s = children_cpu_s() - began
     episodes = json.loads(printed.stdout)["episodes"]

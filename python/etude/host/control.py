@@ -33,6 +33,9 @@ class LeanLoop:
         self._law, self._gripper = robot.controller, robot.gripper
         self._substeps = int(env.control_timestep / env.model_timestep)
 
+        # Nothing reads the wrist's force sensors, and they move nothing.
+        self._model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
+
         dofs = _span(self._law.qvel_index)
         self.joints: Floats = self._data.qpos[_span(self._law.qpos_index)]
         self.velocities: Floats = self._data.qvel[dofs]

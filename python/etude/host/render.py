@@ -66,12 +66,25 @@ class Studio:
         return self._stage.draw(qpos, sizes, camera)
 
 
+def _compile_once(xml: str) -> mujoco.MjModel:
+    """Keep MuJoCo from caching 100 MB of meshes and textures that will not be loaded again."""
+    cache = mujoco.mj_getCache()
+    capacity = mujoco.mj_getCacheCapacity(cache)
+    mujoco.mj_setCacheCapacity(cache, mujoco.mj_getCacheSize(cache))
+    try:
+        return mujoco.MjModel.from_xml_string(xml)
+    finally:
+        mujoco.mj_setCacheCapacity(cache, capacity)
+
+
 class _Stage:
     def __init__(self, xml: str) -> None:
-        model = self._model = mujoco.MjModel.from_xml_string(xml)
+        model = self._model = _compile_once(xml)
         model.vis.global_.offwidth, model.vis.global_.offheight = WIDTH, HEIGHT
         # Multisampling and reflections triple a frame's cost on a CPU.
         model.vis.quality.offsamples = 0
+        if not model.light_castshadow.any():
+            model.vis.quality.shadowsize = 0  # or 64 MB are cleared for nothing
         self._sizes = model.geom_size.copy()
         self._data = mujoco.MjData(model)
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 100)
