@@ -4,9 +4,9 @@ import numpy as np
 
 RED_SIZE_M = 0.04
 DROP_M = 0.01  # the cubes start this far above the table, and are seen before they fall
-HOVER_M = 0.04
+HOVER_M = 0.06
 GRASP_DEPTH_M = 0.015
-CLEARANCE_M = 0.015
+CLEARANCE_M = 0.06  # the arm sags on its way outwards, as its joints lag unequally
 RELEASE_M = 0.003
 
 
