@@ -84,7 +84,8 @@ assert (late.rgb == early.rgb).all() and (late.depth_m == early.depth_m).all()`)
 func TestTheExamplesPassHoweverTheyAreSaved(t *testing.T) {
 	for _, of := range []task.Task{lift, stack} {
 		source := example(t, of)
-		episodes := playAll(t, of, checkout(t, "program.py", source), "101", "102", "103")
+		// The last three carry the red cube outwards, and in 111 the cubes are close.
+		episodes := playAll(t, of, checkout(t, "program.py", source), "101", "102", "103", "111", "110", "117", "124")
 		for _, e := range episodes {
 			wantEnding(t, e, task.Pass, "")
 		}
