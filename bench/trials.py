@@ -21,7 +21,14 @@ HEAD = ["rev-parse", "--short", "HEAD"]
 STATUS = ["status", "--porcelain", "--untracked-files=all"]
 # What hermes-autoresearch runs after a proposal. Before one, it runs HEAD and STATUS.
 HERMES = {
-    "kept": [STATUS, HEAD, ["add", "-A"], ["diff", "--cached", "--quiet"], ["commit", "-m", "x"], HEAD],
+    "kept": [
+        STATUS,
+        HEAD,
+        ["add", "-A"],
+        ["diff", "--cached", "--quiet"],
+        ["commit", "-m", "x"],
+        HEAD,
+    ],
     "dropped": [STATUS, ["reset", "--hard", "HEAD"], STATUS, HEAD],
 }
 
@@ -107,7 +114,9 @@ def time_git(repo: Path, fate: str, trials: int) -> Cost:
 
 
 def median(costs: list[Cost]) -> Cost:
-    return Cost(statistics.median(c.cpu_ms for c in costs), statistics.median(c.wall_ms for c in costs))
+    return Cost(
+        statistics.median(c.cpu_ms for c in costs), statistics.median(c.wall_ms for c in costs)
+    )
 
 
 def main() -> None:
@@ -124,7 +133,9 @@ def main() -> None:
                     (time_etude(repo, fate, args.trials), time_git(repo, fate, args.trials))
                     for _ in range(REPEATS)
                 ]
-                rows.append((files, fate, median([s[0] for s in sides]), median([s[1] for s in sides])))
+                rows.append(
+                    (files, fate, median([s[0] for s in sides]), median([s[1] for s in sides]))
+                )
         small = Path(folder, str(SIZES[0]))
         one, four = (time_etude(small, "dropped", 12, n, "sleep 1; ").wall_ms for n in (1, 4))
     if args.json:
@@ -134,7 +145,8 @@ def main() -> None:
         ]
         print(json.dumps({"costs": costs, "four_slots_vs_one": one / four}, indent=2))
         return
-    print(f"{'ms per trial':<24}{'CPU: etude':>11}{'git':>6}{'ratio':>7}{'wall: etude':>14}{'git':>6}{'ratio':>7}")
+    beside = f"{'git':>6}{'ratio':>7}"
+    print(f"{'ms per trial':<24}{'CPU: etude':>11}{beside}{'wall: etude':>14}{beside}")
     for files, fate, ours, theirs in rows:
         cpu = f"{ours.cpu_ms:>11.0f}{theirs.cpu_ms:>6.0f}{ours.cpu_ms / theirs.cpu_ms:>7.2f}"
         wall = f"{ours.wall_ms:>14.0f}{theirs.wall_ms:>6.0f}{ours.wall_ms / theirs.wall_ms:>7.2f}"
