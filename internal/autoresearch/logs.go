@@ -100,15 +100,15 @@ func (l logs) add(t task.Trial) error {
 	status, decision := l.fate(t.Decision)
 	failed := failures[t.Decision] != ""
 	reason, output, elapsed := t.Reason, t.Output, int64(t.Seconds*1000)
-	switch {
-	case t.Decision == task.AgentFailed:
+	switch t.Decision {
+	case task.AgentFailed:
 		output = t.Said
-	case t.Decision == task.Unchanged:
+	case task.Unchanged:
 		reason = "the proposal changed nothing"
-	case t.Decision == task.Forbidden:
+	case task.Forbidden:
 		reason = "disallowed path changed: " + strings.TrimPrefix(reason, "it changes ")
 		output = reason
-	case t.Decision == task.CutShort:
+	case task.CutShort:
 		reason = "max_seconds was reached"
 	}
 	if l.LogOutput && t.Decision != task.AgentFailed {

@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"errors"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -77,7 +78,7 @@ func (p *Project) ownFiles(key string, c Command) (files []string, err error) {
 				program = p.path(program)
 			}
 			if _, err := exec.LookPath(program); err != nil {
-				return nil, task.Misusef("%s: cannot run %s (%v); commands start in %s", key, words[0], err.(*exec.Error).Err, p.Dir)
+				return nil, task.Misusef("%s: cannot run %s (%v); commands start in %s", key, words[0], errors.Unwrap(err), p.Dir)
 			}
 		}
 		for i, word := range words {
