@@ -18,9 +18,10 @@ import (
 
 // killings SEED RUN COMMAND... sends a command SIGKILL at random moments, and
 // starts it again until it finishes. No commit may go, no process stay, and no
-// decided trial be made again. Standard output gets the number of kills.
+// decided trial be made again. Standard output gets the number of kills. RUN is
+// a glob, since a kill before anything is recorded leaves a folder's name taken.
 func killings(ts *testscript.TestScript, args []string) {
-	random, run := rand.New(rand.NewPCG(must(strconv.ParseUint(args[0], 10, 64)), 0)), ts.MkAbs(args[1])
+	random, runs := rand.New(rand.NewPCG(must(strconv.ParseUint(args[0], 10, 64)), 0)), ts.MkAbs(args[1])
 	transcripts, history := map[string]string{}, ""
 	// A slow machine needs longer lives to get anywhere.
 	for kills, life := 0, 100*time.Millisecond; ; kills, life = kills+1, life+life/16 {
@@ -45,14 +46,24 @@ func killings(ts *testscript.TestScript, args []string) {
 				ts.Fatalf("%s: a finished trial was made again", file)
 			}
 		}
-		record, _ := lab.ReadRecord(context.Background(), run) // none, until the run is there
+		var record lab.Record // none, until the run is there
+		for _, run := range must(filepath.Glob(runs)) {
+			if found, err := lab.ReadRecord(context.Background(), run); err == nil && found.Method != "" {
+				if record.Run != "" {
+					ts.Fatalf("%s was begun, and %s not resumed", run, record.Run)
+				}
+				record = found
+			}
+		}
 		for _, trial := range record.Trials {
-			file := fmt.Sprint(run, "/attempts/trial/", trial.Number, "/transcript")
+			file := fmt.Sprint(record.Run, "/attempts/trial/", trial.Number, "/transcript")
 			transcripts[file] = ts.ReadFile(file)
 		}
 		if record.Status == lab.Finished {
 			_, _ = fmt.Fprintln(ts.Stdout(), kills, "kills")
 			return
+		} else if err == nil {
+			ts.Fatalf("the command ended, and its run is %q", record.Status)
 		}
 	}
 }
