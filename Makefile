@@ -7,8 +7,11 @@ AGENT   ?= tune
 SEED    ?= 0
 # Of the property tests. 0 draws a new one.
 export RAPID_SEED ?= 1
+# The same for the build, the linter and the tests, so that each package is compiled once.
+export CGO_ENABLED ?= 0
+export GOFLAGS := $(strip $(shell go env GOFLAGS) -trimpath)
 
-GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GOLANGCI_LINT := 2.12.2
 PYTHON_SOURCE := python/etude internal/sim/sim.py bench/*.py examples/circles/*.py examples/speedup/*.py
 # The simulator's Python, with the test tools and this checkout's source ahead of the embedded copy.
 PYTHON        := PYTHONPATH='$(CURDIR)/.tools/python:$(CURDIR)/python' $(ETUDE) python
@@ -21,7 +24,7 @@ need = @command -v $(1) >/dev/null || \
 .PHONY: build setup demo circles speedup test lint bench
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags '-X etude/internal/cli.release=$(RELEASE)' -o $(ETUDE) ./cmd/etude
+	go build -ldflags '-X etude/internal/cli.release=$(RELEASE)' -o $(ETUDE) ./cmd/etude
 
 setup: build
 	$(ETUDE) setup
@@ -39,10 +42,10 @@ circles speedup: build
 test: setup .tools/python/installed .tools/clis/installed
 	$(call need,git-lfs)
 	$(PYTHON) -m pytest -q python/tests
-	go test -timeout 20m ./...
+	go test -timeout 15m ./...
 
-lint: .tools/bin/golangci-lint .tools/python/installed
-	.tools/bin/golangci-lint run
+lint: .tools/lint/bin/golangci-lint .tools/python/installed
+	.tools/lint/bin/golangci-lint run
 	.tools/python/bin/ruff check
 	.tools/python/bin/ruff format --check
 	$(PYTHON) -m mypy $(PYTHON_SOURCE)
@@ -51,8 +54,10 @@ bench: setup
 	bench/episodes
 	python3 bench/trials.py
 
-.tools/bin/golangci-lint:
-	GOBIN='$(CURDIR)/.tools/bin' go install $(GOLANGCI_LINT)
+# Compiling it takes minutes, so conda-forge's build comes first.
+.tools/lint/bin/golangci-lint:
+	{ command -v micromamba && micromamba create -qy -p '$(CURDIR)/.tools/lint' -c conda-forge golangci-lint=$(GOLANGCI_LINT); } || \
+		GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT)
 
 .tools/python/installed: python/tests/requirements.txt | setup
 	rm -rf $(@D)
