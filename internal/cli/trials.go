@@ -33,7 +33,7 @@ func kept(trials []task.Trial) (count int) {
 
 func printClimb(out io.Writer, record lab.Record, result task.Result) {
 	climb := record.Climb
-	fmt.Fprintf(out, "%s: kept %d of %d trials; %s\n", readout.Line(result.Task), kept(record.Trials), len(record.Trials), climb.Stopped)
+	fmt.Fprintf(out, "%s: kept %d of %s; %s\n", readout.Line(result.Task), kept(record.Trials), readout.Count(len(record.Trials), "trial"), climb.Stopped)
 	fmt.Fprintf(out, "  before: %s\n  after:  %s\n", readout.Score(climb.Baseline), readout.Score(result))
 	if !result.Scored() {
 		readout.Evaluations(out, result.Episodes)

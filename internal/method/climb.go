@@ -113,9 +113,9 @@ func (c *climb) stop() string {
 	case c.Target != nil && c.best != nil && goal.Merit(*c.best) >= goal.Merit(*c.Target):
 		return "reached the target of " + readout.Number(*c.Target)
 	case c.Stall > 0 && c.stalled >= c.Stall:
-		return fmt.Sprintf("%d trials in a row kept nothing", c.stalled)
+		return readout.Count(c.stalled, "trial") + " in a row kept nothing"
 	case c.Trials >= 0 && len(c.trials) >= c.Trials:
-		return fmt.Sprintf("made all %d trials", c.Trials)
+		return "reached the limit of " + readout.Count(c.Trials, "trial")
 	case spent != nil:
 		return spent.Error()
 	}

@@ -37,15 +37,8 @@ func goalScore(r task.Result, sandbox string) string {
 	if r.Interval[0] < r.Interval[1] {
 		conditions = append(conditions, fmt.Sprintf("95%% interval %.4g to %.4g", r.Interval[0], r.Interval[1]))
 	}
-	conditions = append(conditions, count(r.Cases, string(r.Split)+" case"), count(r.Readings, "reading"), sandbox)
+	conditions = append(conditions, Count(r.Cases, string(r.Split)+" case"), Count(r.Readings, "reading"), sandbox)
 	return fmt.Sprintf("%s %s (%s)", r.Goals[0].Metric, Number(r.Score), strings.Join(conditions, ", "))
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // Evaluations lists a repository's episodes, failures first, and the end of
@@ -59,7 +52,7 @@ func Evaluations(w io.Writer, episodes []task.Episode) {
 		}
 	}
 	if len(sorted) > mostCauses {
-		fmt.Fprintf(w, "  and %d more cases\n", len(sorted)-mostCauses)
+		fmt.Fprintf(w, "  and %s\n", Count(len(sorted)-mostCauses, "more case"))
 	}
 }
 

@@ -71,7 +71,7 @@ func Table(w io.Writer, episodes []task.Episode) {
 		}
 	}
 	if len(rows) > mostCauses {
-		fmt.Fprintf(w, "  and %d more causes\n", len(rows)-mostCauses)
+		fmt.Fprintf(w, "  and %s\n", Count(len(rows)-mostCauses, "more cause"))
 	}
 }
 
@@ -82,7 +82,7 @@ func FirstFailure(episodes []task.Episode) task.Episode {
 
 // Spending words episodes and, if a model was used, tokens and dollars.
 func Spending(u task.Usage) string {
-	text := fmt.Sprintf("%d dev episodes", u.Episodes)
+	text := Count(u.Episodes, "dev episode")
 	if tokens := u.Tokens.Total(); tokens > 0 {
 		text += fmt.Sprintf(", %d tokens", tokens)
 	}
@@ -90,4 +90,12 @@ func Spending(u task.Usage) string {
 		text += fmt.Sprintf(", $%.2f", u.USD)
 	}
 	return text
+}
+
+// Count puts a number before its noun, in the singular or the plural.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }
