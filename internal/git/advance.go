@@ -41,19 +41,24 @@ func (c Checkout) Advance(ctx context.Context, worktree, from, to string) error 
 	return err
 }
 
+// changed lists the paths that differ between two commits.
+func (c Checkout) changed(ctx context.Context, from, to string, more ...string) ([]string, error) {
+	out, err := c.run(ctx, nil, slices.Concat([]string{"diff-tree", "-r", "-z", "--name-only", "--no-renames"}, more, []string{from, to})...)
+	return names(out), err
+}
+
 // staged reports whether the index has a change already. read-tree cannot
 // repeat one that makes a link of a folder.
 func (c Checkout) staged(ctx context.Context, from, to string) bool {
-	changed, errChanged := c.run(ctx, nil, "diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to)
+	paths, errChanged := c.changed(ctx, from, to)
 	lacking, err := c.run(ctx, nil, "diff-index", "--cached", "-z", "--name-only", "--no-renames", to)
-	paths := names(changed)
 	return errChanged == nil && err == nil && !slices.ContainsFunc(names(lacking), func(name string) bool { return slices.Contains(paths, name) })
 }
 
 // obstacles lists what stands where a change adds a file, or one of its folders.
 func (c Checkout) obstacles(ctx context.Context, from, to string) (found []string, err error) {
-	added, err := c.run(ctx, nil, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", from, to)
-	for _, name := range names(added) {
+	added, err := c.changed(ctx, from, to, "--diff-filter=A")
+	for _, name := range added {
 		for part := name; part != "."; part = filepath.Dir(part) {
 			if info, err := os.Lstat(filepath.Join(c.Dir, part)); err == nil && (part == name || !info.IsDir()) {
 				found = append(found, part)

@@ -95,7 +95,8 @@ func (b *Benchmark) Change(ctx context.Context, from task.Head, tree string) (ta
 	}
 	var added []string
 	for _, d := range differences {
-		if change.Paths = append(change.Paths, d.Path); b.tracked[d.Path] == "" {
+		change.Paths = append(change.Paths, d.Path)
+		if b.tracked[d.Path] == "" {
 			added = append(added, d.Path)
 		}
 	}
