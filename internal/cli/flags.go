@@ -17,13 +17,14 @@ var overrides = map[string]struct {
 	"method":     {"how to spend attempts", func(c *config.Config) any { return &c.Method }},
 	"perception": {"how text finds objects", func(c *config.Config) any { return &c.Perception }},
 	"robot":      {"the arm", func(c *config.Config) any { return &c.Robot }},
+	"feedback":   {"what agents learn of dev episodes: full, trace or outcome", func(c *config.Config) any { return &c.Feedback }},
 	"sandbox":    {"bubblewrap, or none, which marks every result as unsealed", func(c *config.Config) any { return &c.Sandbox }},
 	"seed":       {"the seed of tune's search", func(c *config.Config) any { return &c.Seed }},
 	"workers":    {"episodes at once", func(c *config.Config) any { return &c.Workers }},
 }
 
 // playFlags serve every command that plays episodes.
-var playFlags = []string{"perception", "robot", "sandbox", "workers"}
+var playFlags = []string{"perception", "robot", "feedback", "sandbox", "workers"}
 
 func bind(flags *pflag.FlagSet, c *config.Config, name string) {
 	switch field := overrides[name].field(c).(type) {

@@ -57,7 +57,7 @@ func hidden(c *config.Config, run string) []string {
 
 // openBenchmark starts the simulator for a run in the given folder.
 func openBenchmark(ctx context.Context, p *progress, c *config.Config, run string) (*hosted.Benchmark, episode.Player, error) {
-	player := episode.Player{Limits: c.Limits, Hide: hidden(c, run)}
+	player := episode.Player{Limits: c.Limits, Feedback: c.Feedback, Hide: hidden(c, run)}
 	var host setup.Environment
 	var err error
 	if player.Sandbox, err = sandbox.Open(ctx, c.Sandbox); err != nil {

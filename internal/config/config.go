@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -42,6 +43,7 @@ type Config struct {
 	Cases      Cases          `json:"cases"`
 	Perception string         `json:"perception"`
 	Robot      string         `json:"robot"`
+	Feedback   string         `json:"feedback"`
 	Sandbox    string         `json:"sandbox"`
 	Limits     episode.Limits `json:"limits"`
 	Seed       uint64         `json:"seed"`
@@ -76,7 +78,7 @@ func Default() *Config {
 	dir, _ := os.Getwd()
 	return &Config{
 		Method: "debug", Perception: hosted.Perceptions[0], Robot: hosted.Robots[0], Sandbox: sandbox.Names[0],
-		Limits: episode.DefaultLimits, Workers: runtime.GOMAXPROCS(0), Agents: 4,
+		Feedback: task.Feedbacks[0], Limits: episode.DefaultLimits, Workers: runtime.GOMAXPROCS(0), Agents: 4,
 		Dir: dir, places: map[string]string{},
 	}
 }
@@ -147,6 +149,12 @@ func (c *Config) Settings(plan method.Plan) map[string]json.RawMessage {
 	_ = json.Unmarshal(data, &settings)
 	for _, free := range []string{"budget", "workers", "agents", "trials", "parallel", "gpus"} {
 		delete(settings, free)
+	}
+	// Runs from before these keys existed must still resume.
+	for key, standard := range map[string]string{"feedback": task.Feedbacks[0]} {
+		if string(settings[key]) == strconv.Quote(standard) {
+			delete(settings, key)
+		}
 	}
 	if c.Foreign != nil {
 		settings["setting"], _ = json.Marshal(c.Foreign)

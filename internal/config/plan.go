@@ -34,6 +34,7 @@ func (c *Config) Plan(ctx context.Context) (plan method.Plan, err error) {
 		{"method", c.Method, slices.Sorted(maps.Keys(method.Methods))},
 		{"perception", c.Perception, hosted.Perceptions},
 		{"robot", c.Robot, hosted.Robots},
+		{"feedback", c.Feedback, task.Feedbacks},
 		{"sandbox", c.Sandbox, sandbox.Names},
 	} {
 		if !slices.Contains(choice.valid, choice.value) {

@@ -26,6 +26,8 @@ type Player struct {
 	Sandbox sandbox.Sandbox
 	Python  setup.Environment
 	Limits  Limits
+	// Feedback is one of task.Feedbacks.
+	Feedback string
 	// Hide lists paths that no program may see.
 	Hide []string
 }
@@ -38,7 +40,11 @@ func (p Player) Play(ctx context.Context, host Host, t task.Task, prog task.Prog
 		return task.Episode{}, err
 	}
 	defer program.close()
-	scene, err := host.Ask(ctx, wire.Map{"op": "reset", "task": t.ID, "instruction": t.Instruction, "case": string(c)})
+	dev := t.SplitOf(c) == task.Dev
+	scene, err := host.Ask(ctx, wire.Map{
+		"op": "reset", "task": t.ID, "instruction": t.Instruction, "case": string(c),
+		"marks": dev, "events": dev && p.Feedback == task.FeedbackFull,
+	})
 	if err != nil {
 		return task.Episode{}, err
 	}
@@ -60,6 +66,7 @@ func (p Player) Play(ctx context.Context, host Host, t task.Task, prog task.Prog
 	}
 
 	r.trace.Output = program.output.take()
+	addEvents(r.trace.Calls, wire.Get[[]any](verdict, "events"))
 	r.ending.flooded = program.output.flooded()
 	r.ending.solved = wire.Get[bool](verdict, "solved")
 	r.ending.outOfTicks = r.tick >= r.layout.Horizon
@@ -70,7 +77,7 @@ func (p Player) Play(ctx context.Context, host Host, t task.Task, prog task.Prog
 	if episode.Outcome, episode.Cause = r.ending.judge(r.trace.Calls); episode.Outcome == task.Pass {
 		episode.Score = 1
 	}
-	if t.SplitOf(c) == task.Dev && episode.Outcome != task.Invalid {
+	if dev && episode.Outcome != task.Invalid {
 		episode.Progress = wire.Get[float64](verdict, "progress")
 	}
 	return episode, nil
@@ -90,7 +97,7 @@ type relay struct {
 }
 
 func (r *relay) run(ctx context.Context, entry string) error {
-	reply := wire.Map{"folder": r.program.folder, "entry": entry, "calls": api.Names()}
+	reply := wire.Map{"folder": r.program.folder, "entry": entry, "calls": r.layout.Names()}
 	for r.ending.outcome == "" {
 		message, err := r.program.exchange(reply)
 		switch op := wire.Get[string](message, "op"); {
@@ -129,13 +136,13 @@ func (r *relay) call(ctx context.Context, message wire.Map) (wire.Map, error) {
 	}
 	reply := checked.Refusal
 	if reply == nil {
-		answer, err := r.host.Ask(ctx, wire.Map{"op": "call", "name": name, "args": checked.Args})
+		answer, err := r.host.Ask(ctx, wire.Map{"op": "call", "name": name, "args": checked.Args, "number": len(r.trace.Calls) + 1})
 		if err != nil {
 			return nil, err
 		}
 		r.tick = int(wire.Get[int64](answer, "tick"))
 		r.hostCPU += time.Duration(wire.Get[float64](answer, "cpu_s") * float64(time.Second))
-		reply = wire.Get[wire.Map](answer, "reply")
+		reply, call.ServedBy = wire.Get[wire.Map](answer, "reply"), wire.Get[string](answer, "served_by")
 		if wire.Get[bool](answer, "diverged") {
 			r.ending.cut(task.Invalid, "the physics diverged")
 			reply = wire.Map{"result": wire.Map{"error": wire.Map{"code": "failed", "message": r.ending.cause}}}

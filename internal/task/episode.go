@@ -83,9 +83,25 @@ type Call struct {
 	// Status is StatusSuccess, or the robot API's word for what went wrong.
 	Status string `json:"status"`
 	Error  string `json:"error,omitempty"`
+	// ServedBy names what really answered, whatever backend the program asked for.
+	ServedBy string `json:"served_by,omitempty"`
 	// Tick is the episode's clock when the call began.
 	Tick  int `json:"tick"`
 	Ticks int `json:"ticks"`
+	// Events are drawn from the simulator's state, so only dev episodes have them.
+	Events []Event `json:"events,omitempty"`
+}
+
+// An Event is something that happened between a call's frames.
+type Event struct {
+	// Kind is one of those in python/etude/host/events.py.
+	Kind string `json:"kind"`
+	Tick int    `json:"tick"`
+	// Text is in words that episodes going the same way share. Detail has the figures.
+	Text   string `json:"text"`
+	Detail string `json:"detail,omitempty"`
+	// Fault is true if the event can explain a failure.
+	Fault bool `json:"fault,omitempty"`
 }
 
 // Place says where in the program the call stands.

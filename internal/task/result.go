@@ -4,6 +4,10 @@ package task
 type Conditions struct {
 	Perception string `json:"perception,omitempty"`
 	Robot      string `json:"robot,omitempty"`
+	// Scenes is "seeded" or "saved", where a benchmark offers both.
+	Scenes string `json:"scenes,omitempty"`
+	// Feedback is one of Feedbacks: how much agents learnt of dev episodes.
+	Feedback string `json:"feedback,omitempty"`
 	// Shading is "plain": no reflections and no multisampling.
 	Shading string `json:"shading,omitempty"`
 	Sandbox string `json:"sandbox"`
@@ -11,6 +15,19 @@ type Conditions struct {
 	Sealed   bool              `json:"sealed"`
 	Versions map[string]string `json:"versions"`
 }
+
+// How much an agent learns of a dev episode.
+const (
+	// FeedbackFull adds what only the simulator knows: events and progress.
+	FeedbackFull = "full"
+	// FeedbackTrace is ASPIRE's evidence: calls, frames with overlays, and videos.
+	FeedbackTrace = "trace"
+	// FeedbackOutcome is the outcome alone.
+	FeedbackOutcome = "outcome"
+)
+
+// Feedbacks lists the levels, the default first.
+var Feedbacks = []string{FeedbackFull, FeedbackTrace, FeedbackOutcome}
 
 // A Result is one program's score on a set of cases that was fixed beforehand.
 type Result struct {

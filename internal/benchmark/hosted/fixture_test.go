@@ -42,7 +42,7 @@ func openShared(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	player := episode.Player{Limits: episode.DefaultLimits}
+	player := episode.Player{Limits: episode.DefaultLimits, Feedback: task.FeedbackFull}
 	if player.Python, err = python.Install(ctx, setup.Program, say); err != nil {
 		return err
 	}

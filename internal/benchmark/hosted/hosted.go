@@ -35,7 +35,7 @@ func Open(ctx context.Context, host setup.Environment, player episode.Player, re
 // Conditions implements task.Benchmark.
 func (b *Benchmark) Conditions() task.Conditions {
 	return task.Conditions{
-		Perception: Perceptions[0], Robot: Robots[0], Shading: "plain",
+		Perception: Perceptions[0], Robot: Robots[0], Feedback: b.player.Feedback, Shading: "plain",
 		Sandbox: b.player.Sandbox.Name(), Sealed: b.player.Sandbox.Sealed(), Versions: b.versions,
 	}
 }
@@ -52,18 +52,6 @@ func (b *Benchmark) Play(ctx context.Context, batch task.Batch, emit func(task.E
 		}
 		return nil
 	})
-}
-
-// Frame implements task.Renderer.
-func (b *Benchmark) Frame(ctx context.Context, t task.Task, states []byte, camera string, tick int) ([]byte, error) {
-	answer, err := b.ask(ctx, wire.Map{"op": "frame", "task": t.ID, "states": states, "camera": camera, "tick": tick})
-	return wire.Get[[]byte](answer, "data"), err
-}
-
-// Video implements task.Renderer.
-func (b *Benchmark) Video(ctx context.Context, t task.Task, states []byte, camera string) ([]byte, error) {
-	answer, err := b.ask(ctx, wire.Map{"op": "video", "task": t.ID, "states": states, "camera": camera})
-	return wire.Get[[]byte](answer, "data"), err
 }
 
 // Close implements task.Benchmark. Nothing may be playing.

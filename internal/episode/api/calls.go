@@ -135,7 +135,7 @@ var Calls = []Call{
 }
 
 // Names lists the functions that a program is given.
-func Names() []string {
+func (Layout) Names() []string {
 	var names []string
 	for _, call := range Calls {
 		if !call.Internal {

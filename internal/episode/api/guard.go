@@ -55,7 +55,7 @@ type Given struct {
 func (l Layout) Check(name string, args []any, kwargs wire.Map) Checked {
 	index := slices.IndexFunc(Calls, func(c Call) bool { return c.Name == name })
 	if index < 0 {
-		return Checked{Refusal: raise("TypeError", suggest.Unknown("call", name, Names()))}
+		return Checked{Refusal: raise("TypeError", suggest.Unknown("call", name, l.Names()))}
 	}
 	call := Calls[index]
 	given, err := call.bind(args, kwargs)

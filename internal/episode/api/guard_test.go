@@ -115,7 +115,7 @@ func TestRollPitchYaw(t *testing.T) {
 func TestManualListsWhatProgramsAreGiven(t *testing.T) {
 	manual := Manual()
 	for _, call := range Calls {
-		if listed := strings.Contains(manual, "- `"+call.Name+"("); listed == call.Internal || listed != slices.Contains(Names(), call.Name) {
+		if listed := strings.Contains(manual, "- `"+call.Name+"("); listed == call.Internal || listed != slices.Contains(layout.Names(), call.Name) {
 			t.Errorf("%s: listed %v", call.Name, listed)
 		}
 	}

@@ -6,8 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from etude.host.render import Image
 from etude.host.values import BadRequestError, Floats, Value, to_pose, transform, typed
+
+
+@dataclass(frozen=True)
+class Image:
+    """Upright pixels, with depth along the camera's axis."""
+
+    rgb: NDArray[np.uint8]
+    depth_m: NDArray[np.float32]
 
 
 @dataclass(frozen=True)

@@ -2,26 +2,17 @@
 
 import functools
 import math
-from dataclasses import dataclass
 
 import mujoco
 import numpy as np
-from numpy.typing import NDArray
 
 from etude.host import scenes
-from etude.host.values import Floats
+from etude.host.clouds import Image, View
+from etude.host.values import Floats, Value, transform
 
 WIDTH, HEIGHT = 800, 512
 
 Sizes = dict[str, list[float]]
-
-
-@dataclass(frozen=True)
-class Image:
-    """Upright pixels, with depth along the camera's axis."""
-
-    rgb: NDArray[np.uint8]
-    depth_m: NDArray[np.float32]
 
 
 def intrinsics(model: mujoco.MjModel, camera: str) -> Floats:
@@ -64,6 +55,13 @@ class Studio:
 
     def draw(self, qpos: Floats, sizes: Sizes, camera: str) -> Image:
         return self._stage.draw(qpos, sizes, camera)
+
+    def view(self, record: Value, tick: int, camera: str) -> View:
+        image = self.draw(record["qpos"][tick], record["geom_size"], camera)
+        model, data = self._stage._model, self._stage._data
+        base, seat = data.body("robot0_base"), data.camera(camera)
+        pose = np.linalg.inv(transform(base.xmat, base.xpos)) @ transform(seat.xmat, seat.xpos)
+        return View(image, intrinsics(model, camera), pose @ np.diag([1.0, -1.0, -1.0, 1.0]))
 
 
 def _compile_once(xml: str) -> mujoco.MjModel:

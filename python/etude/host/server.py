@@ -11,17 +11,18 @@ import robosuite
 from etude import wire
 from etude.host import render, replay, scenes
 from etude.host.control import DivergedError
+from etude.host.marks import Marks
 from etude.host.motion import Motion
 from etude.host.senses import Senses, camera_frame
 from etude.host.values import BadRequestError
 from etude.host.world import ARM, World
 
 
-class Server:
+class Server(replay.Replay):
     world: World
 
     def __init__(self) -> None:
-        self._studio = functools.cache(render.Studio)
+        super().__init__(functools.cache(render.Studio))
 
     def hello(self) -> wire.Message:
         """Fail now, before anything is spent, if nothing can be drawn."""
@@ -32,7 +33,10 @@ class Server:
             "mujoco": mujoco.__version__,
         }
 
-    def reset(self, task: str, instruction: str, case: str) -> wire.Message:
+    def reset(
+        self, task: str, instruction: str, case: str, marks: bool = False, events: bool = False
+    ) -> wire.Message:
+        self._marks = Marks() if marks else None
         self.world = World(task, int(case))
         self._senses = Senses(self.world, self._studio(task), task, instruction)
         self._motion = Motion(self.world, self._senses.get_observation)
@@ -47,7 +51,7 @@ class Server:
             "horizon": scenes.HORIZON,
         }
 
-    def call(self, name: str, args: wire.Message) -> wire.Message:
+    def call(self, name: str, args: wire.Message, number: int = 0) -> wire.Message:
         began_s, began_tick = time.process_time(), self.world.tick
         serve = getattr(self._motion if hasattr(self._motion, name) else self._senses, name)
         answer: wire.Message
@@ -57,6 +61,8 @@ class Server:
             answer = {"reply": {"raise": "ValueError", "message": str(error)}}
         except DivergedError:
             answer = {"diverged": True}
+        if self._marks:
+            self._marks.note(number, name, args, answer.get("reply", {}).get("result"))
         if self.world.tick > began_tick:
             self._progress = max(self._progress, self.world.progress())
         return answer | {"tick": self.world.tick, "cpu_s": time.process_time() - began_s}
@@ -67,6 +73,7 @@ class Server:
             "qpos": np.array(world.qpos),
             "actions": np.array(world.actions),
             "geom_size": self._senses.sizes,
+            "marks": self._marks.record if self._marks else {},
         }
         return {
             "solved": world.solved(),
@@ -75,9 +82,3 @@ class Server:
             "frames": self._senses.frames,
             "states": wire.pack(states),
         }
-
-    def frame(self, task: str, states: bytes, camera: str, tick: int) -> wire.Message:
-        return {"data": replay.frame_png(self._studio(task), states, camera, tick)}
-
-    def video(self, task: str, states: bytes, camera: str) -> wire.Message:
-        return {"data": replay.video_webm(self._studio(task), states, camera)}
