@@ -56,13 +56,23 @@ def run(folder: str, entry: str) -> wire.Message:
     return end
 
 
+def api(client: Client, calls: list[str]) -> dict[str, object]:
+    """Name the calls. A dotted one, such as libero.get_task_metadata, goes in a namespace."""
+    names: dict[str, object] = dict(CONSTRUCTORS)
+    for call in calls:
+        space, _, name = call.rpartition(".")
+        home = vars(names.setdefault(space, types.SimpleNamespace())) if space else names
+        home[name] = client.function(call)
+    return names
+
+
 def main() -> None:
     channel = wire.Channel()
     channel.send(wire.pack({"op": "ready"}))
     start = wire.unpack(channel.receive())
     client = Client(channel, start["folder"])
     # As builtins, the names reach the program's own modules too.
-    vars(builtins).update(CONSTRUCTORS | {name: client.function(name) for name in start["calls"]})
+    vars(builtins).update(api(client, start["calls"]))
     end = run(start["folder"], start["entry"])
     if client.forked:
         flush_prints()
