@@ -19,7 +19,8 @@ import mujoco
 import numpy as np
 
 from etude import wire
-from etude.host import scenes
+from etude.host import tasks
+from etude.host.settings import Settings
 
 ROOT = Path(__file__).resolve().parent.parent
 TASK = "robosuite/cube_stack"
@@ -61,7 +62,7 @@ def play_in_etude(cases: str, run: Path) -> tuple[Cost, dict[int, Any]]:
 
 def time_stock(seed: int, record: Any) -> tuple[float, float]:
     """Return the CPU time of `env.step`, then of `mj_step`. Neither pays for a reset."""
-    env = scenes.stock_scene(TASK, seed)
+    env = tasks.build(TASK, seed, Settings(), looks=True).env
     model, data = env.sim.model._model, env.sim.data._data
     bare = copy.copy(data)
     controls = []

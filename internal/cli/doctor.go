@@ -119,7 +119,7 @@ func rehearse(ctx context.Context, host setup.Environment, player episode.Player
 	if err := (git.Files{t.Entry: {Mode: git.Regular, Data: []byte(rehearsal)}}).WriteFolder(dir); err != nil {
 		return nil, err
 	}
-	benchmark, err := hosted.Open(ctx, host, player, version())
+	benchmark, err := hosted.Open(ctx, hosted.Setup{Host: host, Player: player, Options: hosted.DefaultOptions, Release: version()})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,9 @@ import (
 	"os/exec"
 
 	"github.com/spf13/cobra"
+
+	"etude/internal/benchmark/hosted"
+	"etude/internal/setup"
 )
 
 // pythonCommand serves the host's own tests and benchmarks.
@@ -17,7 +20,11 @@ func pythonCommand(p *progress) *cobra.Command {
 				return err
 			}
 			python := exec.CommandContext(cmd.Context(), host.Python.Exe, append([]string{"-S"}, args...)...)
-			python.Env = host.HostEnv()
+			libero, err := host.Python.Locate(setup.Libero)
+			if err != nil {
+				return err
+			}
+			python.Env = append(host.HostEnv(), "LIBERO_PACKAGE="+hosted.Packaged(libero).Root)
 			if own := os.Getenv("PYTHONPATH"); own != "" {
 				python.Env = append(python.Env, "PYTHONPATH="+own+":"+host.Code+":"+host.Packages)
 			}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -56,7 +57,7 @@ func showCommand(p *progress) *cobra.Command {
 		case *video != "" && e.States == nil:
 			return task.Misusef("--video: %s has nothing to draw", result.Task)
 		case *video != "":
-			return showVideo(ctx, p, result.Task, e, *camera, *video)
+			return showVideo(ctx, p, record, result.Task, e, *camera, *video)
 		case *asJSON:
 			return printJSON(cmd, e)
 		}
@@ -108,9 +109,13 @@ func findEpisode(ctx context.Context, record lab.Record, taskID string, c task.C
 	return result, e, s.LoadEvidence(ctx, result.Task, result.Program, &e)
 }
 
-func showVideo(ctx context.Context, p *progress, taskID string, e task.Episode, camera, file string) error {
+func showVideo(ctx context.Context, p *progress, record lab.Record, taskID string, e task.Episode, camera, file string) error {
 	c := config.Default()
 	c.Sandbox = sandbox.None // no program runs
+	c.Planned = []task.Task{{ID: taskID}}
+	for key, setting := range map[string]*string{"robot": &c.Robot, "libero": &c.Libero} {
+		_ = json.Unmarshal(record.Settings[key], setting) // a default may be absent
+	}
 	benchmark, _, err := openBenchmark(ctx, p, c, "")
 	if err != nil {
 		return err

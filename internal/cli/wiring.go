@@ -41,6 +41,9 @@ func hidden(c *config.Config, run string) []string {
 	cache, _ := setup.CacheDir()
 	binary, _ := os.Executable()
 	paths := []string{run, filepath.Join(c.Dir, stateDir), home, cache, binary, temp.Home()}
+	if c.Libero != "" { // its task files hold the goals
+		paths = append(paths, c.Libero)
+	}
 	// Other runs hold held-out results too, and --out puts them anywhere.
 	for _, name := range slices.Concat(c.Agent.Read, c.Grant.Read) {
 		shown, _ := filepath.EvalSymlinks(c.Path(name))
@@ -66,7 +69,7 @@ func openBenchmark(ctx context.Context, p *progress, c *config.Config, run strin
 	if host, player.Python, err = environments(ctx, p); err != nil {
 		return nil, player, err
 	}
-	benchmark, err := hosted.Open(ctx, host, player, version())
+	benchmark, err := hosted.Open(ctx, hosted.Setup{Host: host, Player: player, Options: c.Options, Tasks: c.Planned, Release: version(), Say: p.Say})
 	return benchmark, player, err
 }
 

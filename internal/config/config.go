@@ -35,22 +35,23 @@ const maxBytes = 1 << 20
 
 // A Config is one run's settings. Its JSON names are the file's keys.
 type Config struct {
-	Tasks      []string       `json:"tasks"`
-	Method     string         `json:"method"`
-	Agent      agent.Settings `json:"agent"`
-	Program    string         `json:"program"`
-	Budget     lab.Budget     `json:"budget"`
-	Cases      Cases          `json:"cases"`
-	Perception string         `json:"perception"`
-	Robot      string         `json:"robot"`
-	Feedback   string         `json:"feedback"`
-	Sandbox    string         `json:"sandbox"`
-	Limits     episode.Limits `json:"limits"`
-	Seed       uint64         `json:"seed"`
-	Workers    int            `json:"workers"`
-	Agents     int            `json:"agents"`
+	Tasks   []string       `json:"tasks"`
+	Method  string         `json:"method"`
+	Agent   agent.Settings `json:"agent"`
+	Program string         `json:"program"`
+	Budget  lab.Budget     `json:"budget"`
+	Cases   Cases          `json:"cases"`
+	hosted.Options
+	Feedback string         `json:"feedback"`
+	Sandbox  string         `json:"sandbox"`
+	Limits   episode.Limits `json:"limits"`
+	Seed     uint64         `json:"seed"`
+	Workers  int            `json:"workers"`
+	Agents   int            `json:"agents"`
 	Repository
 
+	// Planned is set by Plan, for robots.
+	Planned []task.Task `json:"-"`
 	// Project is set by Plan, for a repository.
 	Project *repo.Project `json:"-"`
 	// Foreign holds another tool's settings, where those describe the run.
@@ -77,7 +78,7 @@ func (c Cases) bySplit() map[task.Split][]task.Case {
 func Default() *Config {
 	dir, _ := os.Getwd()
 	return &Config{
-		Method: "debug", Perception: hosted.Perceptions[0], Robot: hosted.Robots[0], Sandbox: sandbox.Names[0],
+		Method: "debug", Options: hosted.DefaultOptions, Sandbox: sandbox.Names[0],
 		Feedback: task.Feedbacks[0], Limits: episode.DefaultLimits, Workers: runtime.GOMAXPROCS(0), Agents: 4,
 		Dir: dir, places: map[string]string{},
 	}
@@ -151,7 +152,8 @@ func (c *Config) Settings(plan method.Plan) map[string]json.RawMessage {
 		delete(settings, free)
 	}
 	// Runs from before these keys existed must still resume.
-	for key, standard := range map[string]string{"feedback": task.Feedbacks[0]} {
+	d := Default()
+	for key, standard := range map[string]string{"feedback": d.Feedback, "libero": d.Libero, "scenes": d.Scenes, "sam3": d.Sam3, "graspnet": d.Graspnet} {
 		if string(settings[key]) == strconv.Quote(standard) {
 			delete(settings, key)
 		}

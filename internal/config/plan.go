@@ -34,6 +34,7 @@ func (c *Config) Plan(ctx context.Context) (plan method.Plan, err error) {
 		{"method", c.Method, slices.Sorted(maps.Keys(method.Methods))},
 		{"perception", c.Perception, hosted.Perceptions},
 		{"robot", c.Robot, hosted.Robots},
+		{"scenes", c.Scenes, hosted.Scenes},
 		{"feedback", c.Feedback, task.Feedbacks},
 		{"sandbox", c.Sandbox, sandbox.Names},
 	} {
@@ -51,8 +52,16 @@ func (c *Config) Plan(ctx context.Context) (plan method.Plan, err error) {
 	} else if c.Repo != "" {
 		return c.planRepository(ctx)
 	}
-	if plan.Tasks, err = c.tasks(); err != nil || c.Program == "" {
+	if plan.Tasks, err = c.tasks(); err != nil {
 		return plan, err
+	}
+	if c.Planned = plan.Tasks; c.Libero != "" {
+		c.Libero = c.Path(c.Libero)
+	}
+	if key, err := c.Check(plan.Tasks); err != nil {
+		return plan, c.Mistake(key, "%v", err)
+	} else if c.Program == "" {
+		return plan, nil
 	}
 	if plan.Program, err = readProgram(c.Path(c.Program), plan.Tasks[0].Entry); err != nil {
 		return plan, c.Mistake("program", "%v", err)
@@ -87,7 +96,9 @@ func (c *Config) tasks() ([]task.Task, error) {
 				chosen = append(chosen, t)
 			}
 		}
-		if !matched {
+		if suite := strings.TrimSuffix(pattern, "/"); !matched && (suite == "libero/*" || slices.Contains(task.IDs(all), suite+"/0")) {
+			return nil, c.Mistake("tasks", "%s is a set of tasks; write %s/* for all of them, or add a number, as in libero/goal/3", pattern, suite)
+		} else if !matched {
 			return nil, c.Mistake("tasks", "%s", suggest.Unknown("task", pattern, task.IDs(all)))
 		}
 	}

@@ -44,15 +44,15 @@ func (e *ending) judge(calls []task.Call) (task.Outcome, string) {
 	case e.solved:
 		return task.Pass, ""
 	case e.outOfTicks:
-		return task.Timeout, "ran out of ticks"
+		return task.Timeout, "ran out of ticks" + faults(calls, -1)
 	case e.exception != "":
-		return task.Crash, e.exception + firstFailure(calls)
+		return task.Crash, e.exception + blame(calls)
 	case e.vanished && e.exit.Signal != 0:
 		return task.Crash, "killed by " + signalName(e.exit.Signal)
 	case e.vanished && e.exit.Code != 0:
 		return task.Crash, fmt.Sprintf("exited with status %d", e.exit.Code)
 	}
-	return task.Fail, "ended with the task unsolved" + firstFailure(calls)
+	return task.Fail, "ended with the task unsolved" + blame(calls)
 }
 
 func signalName(signal syscall.Signal) string {
@@ -62,10 +62,26 @@ func signalName(signal syscall.Signal) string {
 	return fmt.Sprintf("signal %d", signal)
 }
 
-func firstFailure(calls []task.Call) string {
-	index := slices.IndexFunc(calls, func(c task.Call) bool { return c.Status != task.StatusSuccess })
-	if index < 0 {
-		return ""
+// mostFaults is more than one, as the first may have done no harm.
+const mostFaults = 2
+
+// blame names the first call that failed and the first faults, in their order.
+func blame(calls []task.Call) string {
+	return faults(calls, slices.IndexFunc(calls, func(c task.Call) bool { return c.Status != task.StatusSuccess }))
+}
+
+func faults(calls []task.Call, failed int) (text string) {
+	var told []string
+	for i, call := range calls {
+		lead := fmt.Sprintf("; %s at %s: ", call.Name, call.Place())
+		if i == failed {
+			text, lead = fmt.Sprintf("%s; first failed call: %s %s at %s", text, call.Name, call.Status, call.Place()), ": "
+		}
+		for _, event := range call.Events {
+			if event.Fault && len(told) < mostFaults && !slices.Contains(told, event.Text) {
+				told, text, lead = append(told, event.Text), text+lead+event.Text, ", and "
+			}
+		}
 	}
-	return fmt.Sprintf("; first failed call: %s %s at %s", calls[index].Name, calls[index].Status, calls[index].Place())
+	return text
 }

@@ -9,9 +9,18 @@ os.environ["NUMBA_DISABLE_JIT"] = "1"
 
 @pytest.fixture(scope="session")
 def start():
-    """Begin an episode on the one Server that all tests share, as cases share a worker."""
+    """Begin an episode. Tests with the same settings share a Server, as cases share a worker."""
     from robot import Robot
 
     from etude.host.server import Server
 
-    return functools.partial(Robot, Server())
+    @functools.lru_cache(3)
+    def server(**settings):
+        server = Server()
+        server.hello(**{"libero": os.environ["LIBERO_PACKAGE"]} | settings)
+        return server
+
+    def start(task, seed, marks=False, events=False, **settings):
+        return Robot(server(**settings), task, seed, marks=marks, events=events)
+
+    return start

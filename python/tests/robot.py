@@ -3,12 +3,13 @@
 import numpy as np
 
 from etude import wire
-from etude.host import scenes
 from etude.host.world import ARM
 
 LIFT, STACK = "robosuite/cube_lifting", "robosuite/cube_stack"
 RED = {LIFT: "cube", STACK: "cubeA"}
 GREEN = "cubeB"
+BASE_FRAME = "robot0_base"
+CAMERAS = ("agentview", "robot0_eye_in_hand")
 
 
 def down(position, yaw=0.0):
@@ -16,14 +17,15 @@ def down(position, yaw=0.0):
     return {
         "position": np.array(position, dtype=float),
         "quaternion_wxyz": np.array([0, np.cos(half), np.sin(half), 0]),
-        "frame": scenes.BASE_FRAME,
+        "frame": BASE_FRAME,
     }
 
 
 class Robot:
-    def __init__(self, server, task, seed):
-        server.reset(task, "Do it.", str(seed))
-        self.server, self.world, self.red = server, server.world, RED[task]
+    def __init__(self, server, task, seed, **evidence):
+        server.reset(task, "Do it.", str(seed), **evidence)
+        self.server, self.world, self.red = server, server.world, RED.get(task)
+        self.arm = self.world.arms[ARM]
 
     def call(self, name, **args):
         return self.server.call(name, args)["reply"]["result"]

@@ -1,21 +1,21 @@
 import cv2
 import numpy as np
 import pytest
-from robot import GREEN, LIFT, STACK
+from robot import CAMERAS, GREEN, LIFT, STACK
 from scipy.spatial.transform import Rotation
 
-from etude.host import render, scenes
+from etude.host import render
 from etude.host.values import from_pose
 from etude.host.world import ARM
 
 
 def test_nothing_is_drawn_until_an_image_is_read(start, monkeypatch):
-    drawn, draw = [], render.Studio.draw
-    monkeypatch.setattr(render.Studio, "draw", lambda *args: drawn.append(1) or draw(*args))
+    drawn, draw = [], render.Studio.view
+    monkeypatch.setattr(render.Studio, "view", lambda *args: drawn.append(1) or draw(*args))
     robot = start(STACK, 101)
     robot.call("get_observation")
     moved = robot.call("close_gripper", arm=ARM)
-    command = {"target": robot.world.home, "gripper_position": None}
+    command = {"target": robot.arm.home, "gripper_position": None}
     stepped = robot.call("step", action={"arms": {ARM: command}})
     assert moved["final_observation"]["cameras"]["agentview"]["tick"] == 30
     assert stepped["observation"]["cameras"]["agentview"]["tick"] == 31
@@ -26,7 +26,7 @@ def test_nothing_is_drawn_until_an_image_is_read(start, monkeypatch):
     assert len(drawn) == robot.finish()["frames"] == 1
 
 
-@pytest.mark.parametrize("camera", scenes.CAMERAS)
+@pytest.mark.parametrize("camera", CAMERAS)
 def test_an_old_observation_shows_its_own_tick(start, camera):
     robot = start(STACK, 102)
     robot.call("open_gripper", arm=ARM)
@@ -59,7 +59,7 @@ def test_depth_puts_the_cubes_where_they_are(start, task, seed):
     robot = start(task, seed)
     robot.call("open_gripper", arm=ARM)
     cubes = {"red cube": robot.red} | ({"green cube": GREEN} if task == STACK else {})
-    for camera in scenes.CAMERAS:
+    for camera in CAMERAS:
         for text, name in cubes.items():
             centre, yaw, half = robot.cube(name)
             points = seen_points(robot, camera, text)

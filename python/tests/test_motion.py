@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from robot import LIFT, STACK, down
+from robot import BASE_FRAME, LIFT, STACK, down
 
 from etude.host import scenes
 from etude.host.values import from_pose, to_pose
@@ -16,13 +16,13 @@ def test_ik_inverts_forward_kinematics(start):
     world = robot.world
 
     def forward(joints):
-        return world.base_from_world @ world.kinematics.world_from_site(joints)
+        return world.base_from_world @ robot.arm.kinematics.world_from_site(joints)
 
-    np.testing.assert_allclose(forward(world.joints), world.base_from_grip, atol=1e-9)
+    np.testing.assert_allclose(forward(robot.arm.joints), robot.arm.base_from_grip, atol=1e-9)
     low, high = world.model.jnt_range[:7].T
     for offset in np.random.default_rng(0).uniform(-0.6, 0.6, (30, 7)):
-        target = forward(np.clip(world.home + offset, low + 0.05, high - 0.05))
-        joints = solve(robot, to_pose(target, scenes.BASE_FRAME))["joint_positions"]
+        target = forward(np.clip(robot.arm.home + offset, low + 0.05, high - 0.05))
+        joints = solve(robot, to_pose(target, BASE_FRAME))["joint_positions"]
         np.testing.assert_allclose(forward(joints), target, atol=1e-3)
         assert ((low < joints) & (joints < high)).all()
 
@@ -47,7 +47,7 @@ def test_a_pose_out_of_reach_is_reported_and_spends_nothing(start):
 def test_a_slow_move_times_out(start):
     robot = start(LIFT, 101)
     result = robot.call(
-        "move_to_joints", target=robot.world.home + 1, tolerance=0.01, max_steps=5, arm=ARM
+        "move_to_joints", target=robot.arm.home + 1, tolerance=0.01, max_steps=5, arm=ARM
     )
     assert (result["status"], result["steps_executed"]) == ("timeout", 5)
 
@@ -57,7 +57,7 @@ def test_divergence_is_reported_and_spoils_no_later_episode(start, monkeypatch, 
     monkeypatch.chdir(tmp_path)  # for MuJoCo's log
     robot = start(STACK, 101)
     robot.call("open_gripper", arm=ARM)
-    robot.world._data.qvel[-1] = speed
+    robot.world.data.qvel[-1] = speed
     assert robot.server.call("open_gripper", {"arm": ARM}).get("diverged")
     assert np.isfinite(robot.finish()["record"]["qpos"]).all()
     assert start(STACK, 101).call("open_gripper", arm=ARM)["ok"]
@@ -76,7 +76,7 @@ def test_the_horizon_ends_every_move(start, solve_it, status):
 
     late = robot.call("go_home", arm=ARM)
     assert (late["status"], late["steps_executed"]) == (status, 0)
-    command = {"target": robot.world.home, "gripper_position": 1}
+    command = {"target": robot.arm.home, "gripper_position": 1}
     step = robot.call("step", action={"arms": {ARM: command}})
     assert (step["ok"], step["error"]["code"], step[status]) == (False, status, True)
     assert (robot.world.tick, robot.finish()["solved"]) == (scenes.HORIZON, solve_it)

@@ -1,9 +1,8 @@
 """Nothing but the seed and the program's moves bears on an episode."""
 
 import numpy as np
-from robot import LIFT, STACK, Robot
+from robot import CAMERAS, LIFT, STACK, Robot
 
-from etude.host import scenes
 from etude.host.server import Server
 from etude.host.world import ARM
 
@@ -11,7 +10,7 @@ from etude.host.world import ARM
 def play(robot):
     robot.reach(robot.cube(robot.red)[0] + [0, 0, 0.12])
     robot.call("close_gripper", arm=ARM)
-    images = [robot.image(camera) for camera in scenes.CAMERAS]
+    images = [robot.image(camera) for camera in CAMERAS]
     return robot.finish()["states"], images
 
 

@@ -49,7 +49,7 @@ func openShared(ctx context.Context) error {
 	if player.Sandbox, err = sandbox.Open(ctx, sandbox.Bubblewrap); err != nil {
 		return err
 	}
-	shared, err = Open(ctx, host, player, "test")
+	shared, err = Open(ctx, Setup{Host: host, Player: player, Options: DefaultOptions, Release: "test"})
 	return err
 }
 

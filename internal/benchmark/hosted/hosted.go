@@ -4,6 +4,7 @@ package hosted
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"etude/internal/episode"
@@ -14,37 +15,78 @@ import (
 
 // A Benchmark keeps as many warm workers as it has been asked for at once.
 type Benchmark struct {
-	host     setup.Environment
-	player   episode.Player
-	versions map[string]string
+	host         setup.Environment
+	player       episode.Player
+	options      Options
+	libero       Libero
+	instructions map[string]string
+	versions     map[string]string
 
 	mu   sync.Mutex
 	idle []*worker
 }
 
-// Open starts a first worker, so that a broken host shows before anything is spent.
-func Open(ctx context.Context, host setup.Environment, player episode.Player, release string) (*Benchmark, error) {
-	b := &Benchmark{host: host, player: player, versions: map[string]string{"etude": release}}
-	versions, err := b.ask(ctx, wire.Map{"op": "hello"})
+// A Setup is all that a Benchmark is opened with.
+type Setup struct {
+	Host    setup.Environment
+	Player  episode.Player
+	Options Options
+	// Tasks are those that will be played.
+	Tasks   []task.Task
+	Release string
+	Say     func(line string)
+}
+
+// Open starts a first worker, so that a broken host or server shows before anything is spent.
+func Open(ctx context.Context, s Setup) (_ *Benchmark, err error) {
+	b := &Benchmark{host: s.Host, player: s.Player, options: s.Options, versions: map[string]string{"etude": s.Release}}
+	if slices.ContainsFunc(s.Tasks, IsLibero) {
+		if b.libero, err = FindLibero(ctx, s.Host.Python, s.Options.Libero, s.Say); err != nil {
+			return nil, err
+		}
+		if b.instructions, err = b.libero.Instructions(ctx, s.Host, s.Options.Scenes, s.Tasks); err != nil {
+			return nil, err
+		}
+		b.versions["libero"] = b.libero.Version
+	}
+	w, versions, err := b.start(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for name, version := range versions {
 		b.versions[name] = fmt.Sprint(version)
 	}
-	return b, err
+	b.idle = []*worker{w}
+	return b, nil
+}
+
+// start returns a new worker, and its versions.
+func (b *Benchmark) start(ctx context.Context) (*worker, wire.Map, error) {
+	w, err := startWorker(b.host)
+	if err != nil {
+		return nil, nil, err
+	}
+	versions, err := w.Ask(ctx, b.options.hello(b.libero))
+	return w, versions, err
 }
 
 // Conditions implements task.Benchmark.
 func (b *Benchmark) Conditions() task.Conditions {
-	return task.Conditions{
-		Perception: Perceptions[0], Robot: Robots[0], Feedback: b.player.Feedback, Shading: "plain",
+	conditions := task.Conditions{
+		Perception: b.options.Perception, Robot: b.options.Robot, Feedback: b.player.Feedback, Shading: "plain",
 		Sandbox: b.player.Sandbox.Name(), Sealed: b.player.Sandbox.Sealed(), Versions: b.versions,
 	}
+	if b.libero.Root != "" {
+		conditions.Scenes = b.options.Scenes
+	}
+	return conditions
 }
 
 // Play implements task.Benchmark, on one worker.
 func (b *Benchmark) Play(ctx context.Context, batch task.Batch, emit func(task.Episode)) error {
-	return b.withWorker(func(w *worker) error {
+	return b.withWorker(ctx, func(w *worker) error {
 		for _, c := range batch.Cases {
-			played, err := b.player.Play(ctx, w, batch.Task, batch.Program, c)
+			played, err := b.player.Play(ctx, w, b.instructed(batch.Task), batch.Program, c)
 			if err != nil {
 				return err
 			}
@@ -63,7 +105,7 @@ func (b *Benchmark) Close() error {
 }
 
 func (b *Benchmark) ask(ctx context.Context, request wire.Map) (answer wire.Map, err error) {
-	err = b.withWorker(func(w *worker) error {
+	err = b.withWorker(ctx, func(w *worker) error {
 		answer, err = w.Ask(ctx, request)
 		return err
 	})
@@ -71,10 +113,10 @@ func (b *Benchmark) ask(ctx context.Context, request wire.Map) (answer wire.Map,
 }
 
 // withWorker keeps the worker for later only if all went well.
-func (b *Benchmark) withWorker(use func(*worker) error) (err error) {
+func (b *Benchmark) withWorker(ctx context.Context, use func(*worker) error) (err error) {
 	w := b.takeIdle()
 	if w == nil {
-		if w, err = startWorker(b.host); err != nil {
+		if w, _, err = b.start(ctx); err != nil {
 			return err
 		}
 	}

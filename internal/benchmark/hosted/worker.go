@@ -65,12 +65,16 @@ func (w *worker) Ask(ctx context.Context, request wire.Map) (wire.Map, error) {
 	if err == nil {
 		answer, err = wire.Read(w.channel)
 	}
-	if err == nil && ctx.Err() == nil {
+	failure := wire.Get[string](answer, "failure")
+	if err == nil && failure == "" && ctx.Err() == nil {
 		return answer, nil
 	}
 	w.stop()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
+	}
+	if failure != "" {
+		return nil, task.HostFailuref("%s", failure)
 	}
 	reason := err.Error()
 	// Without a traceback, the log ends in some warning that explains nothing.

@@ -14,26 +14,34 @@ import (
 // briefs says what a trace keeps of each type: a label and the path to its value.
 // The label "" stands for the value itself.
 var briefs = map[string]map[string]string{
-	"Pose":               {"position": "position", "quat": "quaternion_wxyz", "rpy_deg": "rpy_deg"},
-	"TaskContext":        {"ticks_left": "metadata.episode_steps_remaining"},
-	"RobotState":         {"joints": "joint_positions", "grip": "end_effector_poses", "gripper": "gripper_positions"},
-	"Observation":        {"": "robot_state"},
-	"Segmentation":       {"score": "score", "box": "box_xyxy"},
-	"SegmentationSet":    {"": "segmentations"},
-	"PointCloud":         {"": "points"},
-	"ObjectGeometry":     {"center": "pose.position", "extents": "extents", "points": "point_count"},
-	"LocalizationResult": {"": "geometry"},
-	"IKResult":           {"": "joint_positions"},
-	"RobotAction":        {"": "arms"},
-	"ArmCommand":         {"target": "target", "gripper": "gripper_position"},
-	"StepResult":         whereTheGripIs("observation"),
-	"ExecutionResult":    whereTheGripIs("final_observation"),
+	"Pose":                   {"position": "position", "quat": "quaternion_wxyz", "rpy_deg": "rpy_deg"},
+	"TaskContext":            {"ticks_left": "metadata.episode_steps_remaining"},
+	"RobotState":             {"joints": "joint_positions", "grip": "end_effector_poses", "gripper": "gripper_positions"},
+	"Observation":            {"": "robot_state"},
+	"Segmentation":           {"score": "score", "box": "box_xyxy"},
+	"SegmentationSet":        {"": "segmentations"},
+	"PointCloud":             {"": "points"},
+	"ObjectGeometry":         {"center": "pose.position", "extents": "extents", "points": "point_count"},
+	"LocalizationResult":     {"": "geometry"},
+	"IKResult":               {"": "joint_positions"},
+	"GraspSet":               {"": "grasps"},
+	"GraspCandidate":         {"pose": "pose", "score": "score"},
+	"PlanResult":             {"": "trajectory"},
+	"SynchronizedPlanResult": {"": "trajectory"},
+	"Trajectory":             {"waypoints": "joint_positions"},
+	"SynchronizedTrajectory": {"waypoints": "joint_positions"},
+	"MotionStrategy":         {"ik": "ik_solver", "trajectory": "trajectory_planner", "pose": "pose_planner"},
+	"RobotAction":            {"": "arms"},
+	"ArmCommand":             {"target": "target", "gripper": "gripper_position"},
+	"StepResult":             whereTheGripIs("observation"),
+	"ExecutionResult":        whereTheGripIs("final_observation"),
 }
 
 func whereTheGripIs(observation string) map[string]string {
 	return map[string]string{
-		"at":      observation + ".robot_state.end_effector_poses.primary.position",
-		"gripper": observation + ".robot_state.gripper_positions",
+		"at":           observation + ".robot_state.end_effector_poses.primary.position",
+		"secondary_at": observation + ".robot_state.end_effector_poses.secondary.position",
+		"gripper":      observation + ".robot_state.gripper_positions",
 	}
 }
 

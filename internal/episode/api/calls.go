@@ -2,6 +2,8 @@
 // definition, programs get their functions from it, and API.md is written from it.
 package api
 
+import "strings"
+
 // A Call is one function of the robot API.
 type Call struct {
 	Name    string
@@ -41,6 +43,8 @@ var (
 	armParam       = keyword("arm", arm, "primary")
 	toleranceParam = optional("tolerance", number(1e-9, 10), 0.01)
 	maxStepsParam  = optional("max_steps", whole(1, 1e9), int64(120))
+	strategyParam  = optional("strategy", strategy, nil)
+	targetsParam   = required("targets", everyArm(goal))
 )
 
 // Calls is the robot API, in the order of API.md.
@@ -74,6 +78,11 @@ var Calls = []Call{
 		Doc:    "Masks that fit a text, best first.",
 	},
 	{
+		Name: "segment_points", Returns: "SegmentationSet", Fails: true,
+		Params: []Param{required("camera_name", camera), required("points_px", prompts)},
+		Doc:    "Masks of what lies under pixels `[[x, y], …]`.",
+	},
+	{
 		Name: "mask_to_point_cloud", Returns: "PointCloud",
 		Params: []Param{required("mask", mask), required("camera_name", camera), optional("target_frame", frame, baseAlias)},
 		Doc:    "The points under a Segmentation or a boolean image, by the camera's depth now.",
@@ -89,16 +98,53 @@ var Calls = []Call{
 		Doc:    "A box along the points' principal axes, widest spread first.",
 	},
 	{
+		Name: "generate_grasps", Returns: "GraspSet", Fails: true,
+		Params: []Param{
+			required("camera_name", camera), required("mask", mask),
+			keyword("backend", text, "contact-graspnet"), keyword("max_candidates", whole(1, maxGrasps), int64(5)),
+		},
+		Doc: "Poses for the grip from which the fingers can close on a mask's object, best first.",
+	},
+	{
+		Name: "select_grasp", Returns: "GraspCandidate or None",
+		Params: []Param{required("grasps", grasps), optional("strategy", word("strategy", "top_down", "highest_score"), "top_down")},
+		Doc:    "The best grasp within 37 degrees of straight down or, with `\"highest_score\"`, of all.",
+	},
+	{
 		Name: "solve_ik", Returns: "IKResult", Fails: true,
 		Params: []Param{required("target_pose", pose), optional("seed_joints", joints, nil), armParam, keyword("backend", text, nil)},
 		Doc:    "Joints that reach a pose, near the seed or the present joints. Fails beyond 0.02 m or 0.15 rad. One solver serves every backend.",
 	},
 	{
+		Name: "plan_motion", Returns: "PlanResult", Fails: true,
+		Params: []Param{
+			required("goal", goal), optional("start_joints", joints, nil), armParam,
+			keyword("strategy", strategy, nil), keyword("target_point_cloud", baseCloud, nil),
+		},
+		Doc: "A trajectory to a Pose or to joints, without moving. The points of `target_point_cloud` are no obstacle.",
+	},
+	{
+		Name: "plan_synchronized_motion", Returns: "SynchronizedPlanResult", Fails: true,
+		Params: []Param{targetsParam, strategyParam},
+		Doc:    "The same for every arm at once, from a Pose or joints by arm. It avoids collisions unless given `MotionStrategy()`.",
+	},
+	{
+		Name: "execute_trajectory", Returns: "ExecutionResult", Fails: true,
+		Params: []Param{required("trajectory", trajectory), optional("stop_on_termination", truth, true)},
+		Doc: "Aims at one waypoint per tick, then waits up to 119 ticks to settle. Waypoints under 0.007 rad apart are followed closely. " +
+			"It is stale if a joint or a gripper is over 0.02 from `expected_start`.",
+	},
+	{
 		Name: "move_to_pose", Returns: "ExecutionResult", Fails: true,
 		Params: []Param{required("target_pose", pose), toleranceParam, maxStepsParam, armParam, keyword("strategy", strategy, nil)},
-		Doc: "Solves IK, goes straight in joint space, avoiding nothing, then waits up to 119 ticks to settle. " +
+		Doc: "Plans and executes. By default it goes straight in joint space, avoiding nothing. " +
 			"Succeeds within `tolerance` metres and 10 degrees. `max_steps` bounds only the plan, of one waypoint per 0.05 rad. " +
 			"Also takes `{\"position\": …, \"rpy_deg\": …, \"frame\": …}`.",
+	},
+	{
+		Name: "move_synchronized", Returns: "ExecutionResult", Fails: true,
+		Params: []Param{targetsParam, toleranceParam, maxStepsParam, strategyParam},
+		Doc:    "Plans as `plan_synchronized_motion` does, executes, and checks each arm's target.",
 	},
 	{
 		Name: "move_to_joints", Returns: "ExecutionResult", Fails: true,
@@ -111,34 +157,46 @@ var Calls = []Call{
 	},
 	{
 		Name: "open_gripper", Returns: "ExecutionResult", Fails: true, Params: []Param{armParam},
-		Doc: "Takes 30 ticks. The gripper also opens by itself during an episode's first moves.",
+		Doc: "The gripper also opens by itself during an episode's first moves.",
 	},
 	{
 		Name: "close_gripper", Returns: "ExecutionResult", Fails: true, Params: []Param{armParam},
-		Doc: "Takes 30 ticks, and succeeds even on nothing: read `gripper_positions` to tell.",
+		Doc: "Succeeds even on nothing: read `gripper_positions` to tell.",
 	},
 	{
 		Name: "set_gripper", Returns: "ExecutionResult", Fails: true,
 		Params: []Param{required("position", opening), armParam},
-		Doc:    "0 closes and 1 opens, in 30 ticks. Nothing between can be held.",
+		Doc:    "0 closes and 1 opens. Nothing between can be held.",
 	},
 	{
 		Name: "set_grippers", Returns: "ExecutionResult", Fails: true,
-		Params: []Param{required("positions", byArm(opening))},
-		Doc:    "Commands 0 or 1 by arm, in one tick. The fingers go on moving during later calls.",
+		Params: []Param{required("positions", everyArm(opening))},
+		Doc:    "Commands 0 or 1 for every arm, in one tick. The fingers go on moving during later calls.",
 	},
 	{
 		Name: "step", Returns: "StepResult", Fails: true,
 		Params: []Param{required("action", action)},
 		Doc:    "One tick towards `RobotAction({\"primary\": ArmCommand(\"joint_position\", joints, gripper_position)})`.",
 	},
+	{Name: "robosuite.get_task_metadata", Returns: "dict", Doc: "`arms, camera_names, environment, robots, language, task_ref`."},
+	{Name: "robosuite.get_controller_metadata", Returns: "dict", Doc: controllerMetadata},
+	{Name: "libero.get_task_metadata", Returns: "dict", Doc: "`suite, task_id, task_name, language, init_mode`. Its `seed` and `init_state_index` are None."},
+	{Name: "libero.get_controller_metadata", Returns: "dict", Doc: controllerMetadata},
+}
+
+const controllerMetadata = "`arm_names, camera_names, control_period_s, controllable_gripper_arms`, and the bounds of actions."
+
+// serves is false for a call in another family's namespace.
+func (c Call) serves(family string) bool {
+	namespace, _, dotted := strings.Cut(c.Name, ".")
+	return !dotted || namespace == family
 }
 
 // Names lists the functions that a program is given.
-func (Layout) Names() []string {
+func (l Layout) Names() []string {
 	var names []string
 	for _, call := range Calls {
-		if !call.Internal {
+		if !call.Internal && call.serves(l.Family) {
 			names = append(names, call.Name)
 		}
 	}

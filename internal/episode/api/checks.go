@@ -25,8 +25,6 @@ const (
 	maxReachM    = 100
 	maxDistanceM = 1e9
 	maxText      = 500
-	// maxPoints keeps a cloud within one message when the host sends it back as float64.
-	maxPoints = 1 << 20
 )
 
 // baseAlias is ASPIRE's default frame, which is the base frame's name only in LIBERO.
@@ -54,6 +52,17 @@ func oneOf(kind string, value any, valid []string) (any, error) {
 		return nil, errors.New(suggest.Unknown(kind, name, valid))
 	}
 	return name, nil
+}
+
+func word(kind string, valid ...string) check {
+	return func(_ Layout, value any) (any, error) { return oneOf(kind, value, valid) }
+}
+
+func truth(_ Layout, value any) (any, error) {
+	if _, isBool := value.(bool); !isBool {
+		return nil, fmt.Errorf("want True or False, not %s", describeType(value))
+	}
+	return value, nil
 }
 
 func arm(l Layout, value any) (any, error)    { return oneOf("arm", value, l.Arms) }
@@ -109,23 +118,6 @@ func orNone(c check) check {
 	}
 }
 
-func byArm(c check) check {
-	return func(l Layout, value any) (any, error) {
-		given := wire.Get[wire.Map](value)
-		if len(given) == 0 {
-			return nil, fmt.Errorf("want a dict by arm, such as {%q: …}", l.Arms[0])
-		}
-		checks := map[string]check{}
-		for _, name := range slices.Sorted(maps.Keys(given)) {
-			if _, err := arm(l, name); err != nil {
-				return nil, err
-			}
-			checks[name] = c
-		}
-		return fields(l, given, "dict", checks)
-	}
-}
-
 func pose(l Layout, value any) (any, error) {
 	if degrees := wire.Get[any](value, "rpy_deg"); degrees != nil {
 		given := maps.Clone(value.(wire.Map))
@@ -166,57 +158,4 @@ func quaternion(_ Layout, value any) (any, error) {
 		return nil, fmt.Errorf("its length is %.6f, not 1", length)
 	}
 	return wire.NewArray(wire.Float64, []int{4}, q), nil
-}
-
-func strategy(l Layout, value any) (any, error) {
-	return fields(l, value, "MotionStrategy", map[string]check{"ik_solver": text, "trajectory_planner": text, "pose_planner": text})
-}
-
-func action(l Layout, value any) (any, error) {
-	return fields(l, value, "RobotAction", map[string]check{"arms": byArm(command)})
-}
-
-func command(l Layout, value any) (any, error) {
-	return fields(l, value, "ArmCommand", map[string]check{
-		"mode":             func(_ Layout, v any) (any, error) { return oneOf("mode", v, []string{"joint_position"}) },
-		"target":           joints,
-		"gripper_position": orNone(opening),
-	})
-}
-
-func mask(l Layout, value any) (any, error) {
-	if _, isMap := value.(wire.Map); !isMap {
-		value = wire.Map{"mask": value}
-	}
-	return fields(l, value, "Segmentation", map[string]check{"mask": pixels, "camera_name": orNone(camera)})
-}
-
-func pixels(l Layout, value any) (any, error) {
-	shape := []int{l.Height, l.Width}
-	values, err := numbers(value, shape, 0, 1)
-	if err == nil && slices.ContainsFunc(values, func(v float64) bool { return v != 0 && v != 1 }) {
-		err = errors.New("want only true and false")
-	}
-	return wire.NewArray(wire.Bool, shape, values), err
-}
-
-func cloud(l Layout, value any) (any, error) {
-	rows := func(kind byte, low, high float64) check {
-		return func(_ Layout, v any) (any, error) {
-			values, err := numbers(v, []int{anyLength, 3}, low, high)
-			if len(values) > 3*maxPoints {
-				return nil, fmt.Errorf("want at most %d points, not %d", maxPoints, len(values)/3)
-			}
-			return wire.NewArray(kind, []int{len(values) / 3, 3}, values), err
-		}
-	}
-	checked, err := fields(l, value, "PointCloud", map[string]check{
-		"points": rows(wire.Float64, -maxDistanceM, maxDistanceM),
-		"colors": orNone(rows(wire.Uint8, 0, 255)),
-		"frame":  frame,
-	})
-	if colors, has := checked["colors"].(wire.Array); has && colors.Len() != wire.Get[wire.Array](checked, "points").Len() {
-		return nil, errors.New("colors and points differ in number")
-	}
-	return checked, err
 }

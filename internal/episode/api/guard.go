@@ -11,6 +11,7 @@ import (
 
 // A Layout is what a host says of its robot and cameras at reset.
 type Layout struct {
+	Family  string
 	Arms    []string
 	Joints  int
 	Cameras []string
@@ -30,7 +31,7 @@ func ParseLayout(reply wire.Map) Layout {
 		return list
 	}
 	return Layout{
-		Arms: names("arms"), Joints: count("joints"), Cameras: names("cameras"), Frames: names("frames"),
+		Family: wire.Get[string](reply, "family"), Arms: names("arms"), Joints: count("joints"), Cameras: names("cameras"), Frames: names("frames"),
 		Height: count("height"), Width: count("width"), Horizon: count("horizon"),
 	}
 }
@@ -53,7 +54,7 @@ type Given struct {
 
 // Check binds a call's arguments as Python would, then checks each.
 func (l Layout) Check(name string, args []any, kwargs wire.Map) Checked {
-	index := slices.IndexFunc(Calls, func(c Call) bool { return c.Name == name })
+	index := slices.IndexFunc(Calls, func(c Call) bool { return c.Name == name && c.serves(l.Family) })
 	if index < 0 {
 		return Checked{Refusal: raise("TypeError", suggest.Unknown("call", name, l.Names()))}
 	}

@@ -13,7 +13,7 @@ import (
 	"etude/internal/episode/wire"
 )
 
-var layout = Layout{Arms: []string{"primary"}, Joints: 2, Cameras: []string{"front", "wrist"}, Frames: []string{"base", "camera/front"}, Height: 1, Width: 2}
+var layout = Layout{Family: "libero", Arms: []string{"primary"}, Joints: 2, Cameras: []string{"front", "wrist"}, Frames: []string{"base", "camera/front"}, Height: 1, Width: 2}
 
 type list = []any
 
@@ -113,9 +113,9 @@ func TestRollPitchYaw(t *testing.T) {
 }
 
 func TestManualListsWhatProgramsAreGiven(t *testing.T) {
-	manual := Manual()
+	manual := Manual(Reader{Family: layout.Family})
 	for _, call := range Calls {
-		if listed := strings.Contains(manual, "- `"+call.Name+"("); listed == call.Internal || listed != slices.Contains(layout.Names(), call.Name) {
+		if listed := strings.Contains(manual, "- `"+call.Name+"("); listed && call.Internal || listed != slices.Contains(layout.Names(), call.Name) {
 			t.Errorf("%s: listed %v", call.Name, listed)
 		}
 	}

@@ -116,3 +116,14 @@ func vector(value any, length int, bound float64) (any, error) {
 	values, err := numbers(value, []int{length}, -bound, bound)
 	return wire.NewArray(wire.Float64, []int{length}, values), err
 }
+
+// rows checks an array whose first axis may have any length.
+func rows(value any, kind byte, shape []int, low, high float64) (wire.Array, error) {
+	values, err := numbers(value, shape, low, high)
+	shape = slices.Clone(shape)
+	shape[0] = len(values)
+	for _, size := range shape[1:] {
+		shape[0] /= size
+	}
+	return wire.NewArray(kind, shape, values), err
+}

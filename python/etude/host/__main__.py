@@ -9,6 +9,7 @@ import mujoco
 
 from etude import wire
 from etude.host.server import Server
+from etude.host.servers import ServerError
 
 
 def main() -> None:
@@ -20,7 +21,11 @@ def main() -> None:
     with contextlib.suppress(EOFError):
         while True:
             request = wire.unpack(channel.receive())
-            channel.send(wire.pack(getattr(server, request.pop("op"))(**request)))
+            try:
+                answer = getattr(server, request.pop("op"))(**request)
+            except ServerError as error:
+                answer = {"failure": str(error)}
+            channel.send(wire.pack(answer))
     os._exit(0)  # GL drivers raise when they are torn down in the wrong order
 
 

@@ -24,53 +24,82 @@ def _span(indexes: list[int]) -> slice:
     return slice(indexes[0], indexes[-1] + 1)
 
 
-class LeanLoop:
-    """Stands in for `env.step` on a single-arm environment that was just reset."""
+class Drive:
+    """The law for one robot."""
 
-    def __init__(self, env: Any) -> None:
-        robot = env.robots[0]
-        self._model, self._data = env.sim.model._model, env.sim.data._data
-        self._law, self._gripper = robot.controller, robot.gripper
-        self._substeps = int(env.control_timestep / env.model_timestep)
+    def __init__(self, robot: Any) -> None:
+        model, data = robot.sim.model._model, robot.sim.data._data
+        law = self._law = robot.controller
+        self.action_size: int = robot.action_dim
 
-        # Nothing reads the wrist's force sensors, and they move nothing.
-        self._model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
-
-        dofs = _span(self._law.qvel_index)
-        self.joints: Floats = self._data.qpos[_span(self._law.qpos_index)]
-        self.velocities: Floats = self._data.qvel[dofs]
-        self._bias = self._data.qfrc_bias[dofs]
+        dofs = _span(law.qvel_index)
+        self.joints: Floats = data.qpos[_span(law.qpos_index)]
+        self.velocities: Floats = data.qvel[dofs]
+        self._bias, self._packed_mass = data.qfrc_bias[dofs], data.qM
         # MuJoCo clips torques to the actuators' range, as robosuite does before it.
-        self._torques = self._data.ctrl[_span(robot._ref_joint_actuator_indexes)]
+        self._torques = data.ctrl[_span(robot._ref_joint_actuator_indexes)]
 
-        fingers = _span([env.sim.model.actuator_name2id(a) for a in self._gripper.actuators])
-        low, high = self._model.actuator_ctrlrange[fingers].T
-        self._fingers = self._data.ctrl[fingers]
-        self._finger_middle, self._finger_reach = 0.5 * (high + low), 0.5 * (high - low)
+        self._gripper = robot.gripper
+        if self._gripper.dof:
+            fingers = _span([model.actuator(name).id for name in self._gripper.actuators])
+            low, high = model.actuator_ctrlrange[fingers].T
+            self._fingers = data.ctrl[fingers]
+            self._finger_middle, self._finger_reach = 0.5 * (high + low), 0.5 * (high - low)
 
         # Expanding a count shows where each entry lies in the sparse mass matrix.
-        places = np.zeros((self._model.nv, self._model.nv))
-        mujoco.mj_fullM(self._model, places, np.arange(self._model.nM, dtype=np.float64))
+        places = np.zeros((model.nv, model.nv))
+        mujoco.mj_fullM(model, places, np.arange(model.nM, dtype=np.float64))
         self._mass_places = np.ascontiguousarray(places[dofs, dofs], dtype=np.intp)
-        # robosuite's first step uses the matrix from before the fingers were placed.
-        self._stale_mass: Floats | None = self._law.mass_matrix
+        # robosuite's first step uses what it read in the middle of the reset.
+        self._stale = True
+
+    def aim(self, action: Floats) -> None:
+        """Take one of robosuite's actions: joint deltas, then the gripper, from -1 to 1."""
+        count = len(self.joints)
+        joints = self._law.joint_pos if self._stale else self.joints
+        self._goal = joints + self._law.scale_action(action[:count])
+        self._finger_command = action[count:]
+        self._fingers_move = len(action) > count
+
+    def push(self) -> None:
+        """Set the controls for one step of the physics."""
+        law = self._law
+        if self._stale:
+            joints, velocities, mass = law.joint_pos, law.joint_vel, law.mass_matrix
+            self._stale = False
+        else:
+            joints, velocities = self.joints, self.velocities
+            mass = self._packed_mass.take(self._mass_places).T  # robosuite's is column-major
+        pull = (self._goal - joints) * law.kp - velocities * law.kd
+        np.add(mass.dot(pull), self._bias, self._torques)
+        # Once the fingers' set point stands still, it does for the whole tick.
+        if self._fingers_move:
+            before = self._gripper.current_action.tolist()
+            after = self._gripper.format_action(self._finger_command)
+            self._fingers[:] = self._finger_middle + self._finger_reach * after
+            self._fingers_move = after.tolist() != before
+
+
+class LeanLoop:
+    """Stands in for the physics of `env.step`, on an environment that was just reset."""
+
+    def __init__(self, env: Any) -> None:
+        self._model, self._data = env.sim.model._model, env.sim.data._data
+        self._substeps = int(env.control_timestep / env.model_timestep)
+        self.drives = [Drive(robot) for robot in env.robots]
+        # Nothing that bears on success reads the wrist's force sensors, and they move nothing.
+        self._model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
 
     def tick(self, action: Floats) -> None:
-        """Apply one of robosuite's actions: joint deltas, then the gripper, from -1 to 1."""
-        model, data, packed_mass = self._model, self._data, self._data.qM
-        joints, velocities, kp, kd = self.joints, self.velocities, self._law.kp, self._law.kd
-        goal = joints + self._law.scale_action(action[: len(joints)])
-        fingers_move = True
-        began = data.time
+        model, data, began = self._model, self._data, self._data.time
+        for drive in self.drives:
+            drive.aim(action[: drive.action_size])
+            action = action[drive.action_size :]
         try:
             for _ in range(self._substeps):
                 mujoco.mj_step1(model, data)
-                if self._stale_mass is None:
-                    mass = packed_mass.take(self._mass_places).T  # robosuite's is column-major
-                else:
-                    mass, self._stale_mass = self._stale_mass, None
-                np.add(mass.dot((goal - joints) * kp - velocities * kd), self._bias, self._torques)
-                fingers_move = fingers_move and self._move_fingers(action[len(joints) :])
+                for drive in self.drives:
+                    drive.push()
                 mujoco.mj_step2(model, data)
         except mujoco.FatalError as error:
             raise DivergedError from error
@@ -78,10 +107,3 @@ class LeanLoop:
         on_time = data.time > began + (self._substeps - 0.5) * model.opt.timestep
         if not on_time or data.warning.number[mujoco.mjtWarning.mjWARN_BADQACC]:
             raise DivergedError
-
-    def _move_fingers(self, command: Floats) -> bool:
-        """Advance the fingers' set point. Once it stands still, it does for the whole tick."""
-        before = self._gripper.current_action.tolist()
-        after = self._gripper.format_action(command)
-        self._fingers[:] = self._finger_middle + self._finger_reach * after
-        return bool(after.tolist() != before)

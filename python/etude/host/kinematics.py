@@ -12,6 +12,7 @@ MAX_POSITION_ERROR_M = 0.02
 MAX_ORIENTATION_ERROR_RAD = 0.15
 
 _LIMIT_MARGIN_RAD = 0.02  # the controller cannot settle against a joint's stop
+_TURNS_RAD = 3 * np.pi
 _ROTATION_WEIGHT = np.array([1, 1, 1, 0.2, 0.2, 0.2])  # a radian weighs as 0.2 m
 _DAMPING = 1e-4 * np.eye(6)
 _LARGEST_STEP_RAD = 0.3
@@ -24,6 +25,18 @@ class Solution:
     joints: Floats
     position_error_m: float
     orientation_error_rad: float
+
+    @property
+    def errors(self) -> dict[str, float]:
+        return {
+            "position_error_m": self.position_error_m,
+            "orientation_error_rad": self.orientation_error_rad,
+        }
+
+    @property
+    def distance(self) -> str:
+        degrees = np.degrees(self.orientation_error_rad)
+        return f"{self.position_error_m:.3f} m and {degrees:.0f} degrees from the target"
 
     @property
     def miss(self) -> float:
@@ -42,6 +55,10 @@ def pose_error(actual: Floats, target: Floats) -> Floats:
     return error
 
 
+def measure(joints: Floats, error: Floats) -> Solution:
+    return Solution(joints, float(np.linalg.norm(error[:3])), float(np.linalg.norm(error[3:])))
+
+
 class Kinematics:
     """Solves for one site of one arm, on data of its own, so the physics is left alone."""
 
@@ -49,6 +66,9 @@ class Kinematics:
         self._model, self._data, self._site = model, mujoco.MjData(model), site
         self._qpos, self._dofs = model.jnt_qposadr[joint_ids], model.jnt_dofadr[joint_ids]
         low, high = model.jnt_range[joint_ids].T
+        # Some of a Kinova's joints turn without end.
+        limited = model.jnt_limited[joint_ids].astype(bool)
+        low, high = np.where(limited, low, -_TURNS_RAD), np.where(limited, high, _TURNS_RAD)
         self._low, self._high = low + _LIMIT_MARGIN_RAD, high - _LIMIT_MARGIN_RAD
 
     def world_from_site(self, joints: Floats) -> Floats:
@@ -85,7 +105,7 @@ class Kinematics:
             step /= max(1.0, np.abs(step).max() / _LARGEST_STEP_RAD)
             joints = np.clip(joints + step, self._low, self._high)
             error = pose_error(self.world_from_site(joints), target)
-        return Solution(joints, float(np.linalg.norm(error[:3])), float(np.linalg.norm(error[3:])))
+        return measure(joints, error)
 
 
 def _least_squares(jacobian: Floats, error: Floats) -> Floats:

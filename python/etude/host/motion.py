@@ -1,158 +1,127 @@
-"""The robot API's calls that move the arm, or work out how to."""
+"""The robot API's calls that move the arms. etude has checked every argument."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from etude.host.kinematics import pose_error
-from etude.host.values import Floats, Value, failure, from_pose, typed
-from etude.host.world import ARM, World
+from etude.host import plans, scenes
+from etude.host.execution import Execution
+from etude.host.grippers import NO_GRIPPER
+from etude.host.kinematics import measure, pose_error
+from etude.host.values import CallError, Floats, Value, failure, from_pose, typed
+from etude.host.world import World
 
 # ASPIRE v1.0's figures.
-_WAYPOINT_SPACING_RAD = 0.05
 _SETTLED_RAD = 0.01
 _SETTLE_TICKS = 119
 _ORIENTATION_TOLERANCE_RAD = math.radians(10)
-_GRIPPER_TICKS = 30
 _HOME_TICKS = 4 * 120
-
-_STRATEGY = {"trajectory_planner": "interpolation", "pose_planner": "composed"}
-_SOLVER = "damped_least_squares"
-_STATUSES = {"ik_unreachable": "planner_failed"}
+_STALE = 0.02  # in radians, or of a gripper's opening
 
 
 class Motion:
-    """etude has checked every argument, and there is one arm, so `arm` goes unread."""
-
-    def __init__(self, world: World, observe: Callable[[], Value]) -> None:
-        self._world, self._observe = world, observe
-
-    def solve_ik(
-        self, target_pose: Value, seed_joints: Floats | None, arm: str, backend: str | None
-    ) -> Value:
-        world = self._world
-        seed = world.joints if seed_joints is None else seed_joints
-        found = world.kinematics.solve(world.world_from_base @ from_pose(target_pose), seed)
-        details = {
-            "position_error_m": found.position_error_m,
-            "orientation_error_rad": found.orientation_error_rad,
-            "solver": _SOLVER,
-        }
-        if found.miss > 1:
-            miss = _distance(found.position_error_m, found.orientation_error_rad)
-            return failure("IKResult", "ik_unreachable", f"the nearest reach is {miss}", details)
-        return typed("IKResult", ok=True, joint_positions=found.joints, diagnostics=details)
+    def __init__(self, world: World, planning: plans.Plans, observe: Callable[[], Value]) -> None:
+        self._world, self._plans, self._observe = world, planning, observe
 
     def step(self, action: Value) -> Value:
-        world, command = self._world, action["arms"][ARM]
-        if world.over:
-            ending = self._ending()
-            code = "terminated" if ending["terminated"] else "truncated"
-            return failure("StepResult", code, "the episode has no ticks left") | ending
-        world.joint_target = command["target"]
-        if command["gripper_position"] is not None:
-            world.gripper_target = command["gripper_position"]
-        world.advance()
-        return typed("StepResult", ok=True, observation=self._observe(), **self._ending())
+        run, arms = self._begin(), self._world.arms
+        if run.ended:
+            over = run.result()["error"]
+            return failure("StepResult", over["code"], over["message"]) | run.ending()
+        commands = action["arms"].items()
+        if any(c["gripper_position"] is not None and not arms[n].has_gripper for n, c in commands):
+            return failure("StepResult", "unsupported", NO_GRIPPER)
+        for name, command in commands:
+            arms[name].joint_target = command["target"]
+            if command["gripper_position"] is not None:
+                arms[name].gripper_target = command["gripper_position"]
+        run.advance()
+        return typed("StepResult", ok=True, observation=self._observe(), **run.ending())
 
     def move_to_joints(self, target: Floats, tolerance: float, max_steps: int, arm: str) -> Value:
-        began = self._world.tick
-        self._hold(target, 1)
-        return self._settle(began, tolerance, max_steps - 1)
+        run = self._begin()
+        self._world.arms[arm].joint_target = target
+        run.advance()
+        return run.settle([arm], tolerance, max_steps - 1)
 
     def go_home(self, arm: str) -> Value:
-        return self.move_to_joints(self._world.home, _SETTLED_RAD, _HOME_TICKS, arm)
+        return self.move_to_joints(self._world.arms[arm].home, _SETTLED_RAD, _HOME_TICKS, arm)
 
     def move_to_pose(
         self, target_pose: Value, tolerance: float, max_steps: int, arm: str, strategy: Value | None
     ) -> Value:
-        world, began = self._world, self._world.tick
-        if strategy is not None and any(strategy[k] != v for k, v in _STRATEGY.items()):
-            return self._result(began, "unsupported", "only the default planners are built in")
-        ik = self.solve_ik(target_pose, None, arm, None)
-        if not ik["ok"]:
-            return self._result(began, ik["error"]["code"], ik["error"]["message"])
-        start, goal = world.joints, ik["joint_positions"]
-        count = max(1, math.ceil(np.abs(goal - start).max() / _WAYPOINT_SPACING_RAD))
-        if count > max_steps:
-            message = f"the plan has {count} waypoints, and max_steps is {max_steps}"
-            return self._result(began, "invalid_request", message)
-        for waypoint in np.linspace(start, goal, count + 1)[1:]:
-            self._hold(waypoint, 1)
-        settled = self._settle(began, _SETTLED_RAD, _SETTLE_TICKS)
-        if not settled["ok"]:
-            return settled
-        error = pose_error(world.base_from_grip, from_pose(target_pose))
-        metres, radians = float(np.linalg.norm(error[:3])), float(np.linalg.norm(error[3:]))
-        if metres > tolerance or radians > _ORIENTATION_TOLERANCE_RAD:
-            message = f"the grip stopped {_distance(metres, radians)}"
-            settled = self._result(began, "controller_failed", message)
-        details = {"position_error_m": metres, "orientation_error_rad": radians, "solver": _SOLVER}
-        return settled | {"final_errors": {ARM: metres}, "diagnostics": details}
+        return self._move({arm: target_pose}, tolerance, max_steps, strategy, synchronized=False)
 
-    def open_gripper(self, arm: str) -> Value:
-        return self._grip(1, _GRIPPER_TICKS)
+    def move_synchronized(
+        self,
+        targets: dict[str, plans.Goal],
+        tolerance: float,
+        max_steps: int,
+        strategy: Value | None,
+    ) -> Value:
+        return self._move(targets, tolerance, max_steps, strategy, synchronized=True)
 
-    def close_gripper(self, arm: str) -> Value:
-        return self._grip(0, _GRIPPER_TICKS)
+    def execute_trajectory(self, trajectory: Value, stop_on_termination: bool) -> Value:
+        run, expected = self._begin(), trajectory["expected_start"]
+        if not stop_on_termination:
+            return run.result("unsupported", "a trajectory always stops at termination")
+        if abs(trajectory["dt_s"] - 1 / scenes.CONTROL_HZ) > 1e-9:
+            return run.result("invalid_request", f"dt_s must be {1 / scenes.CONTROL_HZ}, one tick")
+        for name, arm in self._world.arms.items():
+            joints = float(np.abs(arm.joints - expected["joint_positions"][name]).max())
+            gripper = abs(arm.gripper - expected["gripper_positions"][name])
+            if max(joints, gripper) > _STALE:
+                moved = f"{joints:.3f} rad" if joints > _STALE else f"its gripper by {gripper:.2f}"
+                return run.result("stale_plan", f"{name} has moved {moved} since expected_start")
+        return self._follow(run, trajectory["joint_positions"], trajectory["gripper_positions"])
 
-    def set_gripper(self, position: float, arm: str) -> Value:
-        return self._grip(position, _GRIPPER_TICKS)
+    def _begin(self) -> Execution:
+        return Execution(self._world, self._observe)
 
-    def set_grippers(self, positions: dict[str, float]) -> Value:
-        return self._grip(positions[ARM], 1)
-
-    def _grip(self, position: float, ticks: int) -> Value:
-        world, began = self._world, self._world.tick
-        if 1e-6 < position < 1 - 1e-6:
-            return self._result(began, "unsupported", "the gripper holds only 0 and 1")
-        world.gripper_target = position
-        self._hold(world.joint_target, ticks)
-        return self._result(began)
-
-    def _hold(self, target: Floats, ticks: int) -> None:
-        self._world.joint_target = target
-        for _ in range(ticks):
-            if not self._world.over:
-                self._world.advance()
-
-    def _settle(self, began: int, tolerance: float, ticks: int) -> Value:
-        world = self._world
-        while True:
-            errors = np.abs(world.joints - world.joint_target)
-            error = float(errors.max())
-            if error <= tolerance or ticks == 0 or world.over:
+    def _follow(
+        self, run: Execution, paths: dict[str, Floats], grippers: dict[str, Floats] | None = None
+    ) -> Value:
+        arms = self._world.arms
+        for index in range(len(next(iter(paths.values())))):
+            if run.ended:
                 break
-            world.advance()
-            ticks -= 1
-        if error <= tolerance:
-            result = self._result(began)
-        else:
-            message = f"joint {errors.argmax() + 1} is still {error:.3f} rad from its target"
-            result = self._result(began, "timeout", message)
-        return result | {"final_errors": {ARM: error}, "diagnostics": {"joint_error_rad": error}}
+            for name, path in paths.items():
+                arms[name].joint_target = path[index]
+                if grippers:
+                    arms[name].gripper_target = float(grippers[name][index])
+            run.advance()
+        return run.settle(paths, _SETTLED_RAD, _SETTLE_TICKS)
 
-    def _ending(self) -> Value:
-        """Like robosuite, say whether the task is solved only once no tick is left."""
-        solved = self._world.over and self._world.solved()
-        return {"terminated": solved, "truncated": self._world.over and not solved}
-
-    def _result(self, began: int, code: str = "success", message: str = "") -> Value:
-        ending, ticks = self._ending(), self._world.tick - began
-        if self._world.over:
-            code = "terminated" if ending["terminated"] else "truncated"
-            message = "the episode has no ticks left"
-        if code == "success":
-            result = typed("ExecutionResult", ok=True)
-        else:
-            result = failure("ExecutionResult", code, message)
-        return (result | ending) | {
-            "status": _STATUSES.get(code, code),
-            "steps_executed": ticks,
-            "final_observation": self._observe() if ticks else None,
-        }
-
-
-def _distance(metres: float, radians: float) -> str:
-    return f"{metres:.3f} m and {math.degrees(radians):.0f} degrees from the target"
+    def _move(
+        self,
+        goals: dict[str, plans.Goal],
+        tolerance: float,
+        max_steps: int,
+        strategy: Value | None,
+        synchronized: bool,
+    ) -> Value:
+        run = self._begin()
+        try:
+            plan = self._plans.plan(goals, plans.avoids(strategy, synchronized))
+        except CallError as error:
+            return run.result(error.code, error.message, error.details)
+        if plan.length > max_steps:
+            message = f"the plan has {plan.length} waypoints, and max_steps is {max_steps}"
+            return run.result("invalid_request", message)
+        result = self._follow(run, plan.waypoints)
+        if not result["ok"]:
+            return result
+        errors, details = result["final_errors"], result["diagnostics"]
+        for name, goal in goals.items():
+            arm, turned = self._world.arms[name], False
+            distance = f"{errors[name]:.3f} rad from the target"
+            if isinstance(goal, dict):
+                at = measure(arm.joints, pose_error(arm.base_from_grip, from_pose(goal)))
+                errors[name], distance = at.position_error_m, at.distance
+                turned = at.orientation_error_rad > _ORIENTATION_TOLERANCE_RAD
+                details = at.errors | {"solver": plans.SOLVER}
+            if errors[name] > tolerance or turned:
+                who = name if synchronized else "the grip"
+                result = run.result("controller_failed", f"{who} stopped {distance}")
+        return result | {"final_errors": errors, "diagnostics": details}

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from etude.host.clouds import View
 from etude.host.values import Floats, Mask
 
 # Bounds on hue (0 to 180), saturation and value (0 to 255), as OpenCV scales them.
 _GREY = [((0, 0, 60), (180, 40, 199))]
-_COLOURS = {
+COLOURS = {
     "red": [((0, 110, 25), (8, 255, 255)), ((165, 110, 25), (180, 255, 255))],
     "orange": [((9, 140, 130), (21, 255, 255))],
     "brown": [((5, 60, 30), (21, 255, 170))],
@@ -54,19 +55,34 @@ def segment(view: View, text: str) -> tuple[list[Segment], str]:
     words = re.findall(r"[a-z]+", text.lower())
     table = _find_table(view)
     # In "the red cube on the green one", the first colour is the one wanted.
-    if colour := next((word for word in words if word in _COLOURS), None):
-        return _rank(view, table, _coloured(view, colour)), f"the colour {colour}"
+    if colour := next((word for word in words if word in COLOURS), None):
+        return _rank(view, table, coloured(view, colour)), f"the colour {colour}"
+    top, raised = _split(view, table)
+    if set(words) - {"a", "the", "top"} in ({"table"}, {"tabletop"}):
+        return [Segment(top, 1.0)], "the largest plane"
+    return _rank(view, table, raised), "depth alone"
+
+
+def segment_at(view: View, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> list[Segment]:
+    """Return the objects, or the table's top, that lie under some pixels, as one segment."""
+    top, raised = _split(view, _find_table(view))
+    objects = _cut_at_depth_steps(view, raised).astype(np.uint8)
+    labels = np.where(top, -1, cv2.connectedComponents(objects, connectivity=4)[1])
+    mask = np.isin(labels, labels[rows, columns]) & (labels != 0)
+    return [Segment(mask, 1.0)] if mask.any() else []
+
+
+def _split(view: View, table: _Table) -> tuple[Mask, Mask]:
+    """Return the pixels of the table's top, and those above it."""
     shape = view.image.depth_m.shape
     points = view.base_points(*np.indices(shape).reshape(2, -1))
-    raised = points[:, 2] > table.height + _TABLE_THICKNESS_M
-    if set(words) - {"a", "the", "top"} in ({"table"}, {"tabletop"}):
-        return [Segment((table.under(points) & ~raised).reshape(shape), 1.0)], "the largest plane"
-    return _rank(view, table, (table.under(points) & raised).reshape(shape)), "depth alone"
+    over, raised = table.under(points), points[:, 2] > table.height + _TABLE_THICKNESS_M
+    return (over & ~raised).reshape(shape), (over & raised).reshape(shape)
 
 
-def _coloured(view: View, colour: str) -> Mask:
+def coloured(view: View, colour: str) -> Mask:
     hsv = cv2.cvtColor(view.image.rgb, cv2.COLOR_RGB2HSV)
-    bands = [cv2.inRange(hsv, np.array(low), np.array(high)) for low, high in _COLOURS[colour]]
+    bands = [cv2.inRange(hsv, np.array(low), np.array(high)) for low, high in COLOURS[colour]]
     return np.asarray(np.any(bands, axis=0))
 
 

@@ -2,17 +2,21 @@
 
 import functools
 import math
+from collections.abc import Sequence
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
-from etude.host import scenes
+from etude.host import looks, scenes, things
 from etude.host.clouds import Image, View
 from etude.host.values import Floats, Value, transform
 
 WIDTH, HEIGHT = 800, 512
 
-Sizes = dict[str, list[float]]
+_OPENCV_AXES = np.diag([1.0, -1.0, -1.0, 1.0])
+_VIEWPORT = mujoco.MjrRect(0, 0, WIDTH, HEIGHT)
+_ID_FLAGS = [int(mujoco.mjtRndFlag.mjRND_SEGMENT), int(mujoco.mjtRndFlag.mjRND_IDCOLOR)]
 
 
 def intrinsics(model: mujoco.MjModel, camera: str) -> Floats:
@@ -28,6 +32,13 @@ def place(model: mujoco.MjModel, data: mujoco.MjData, qpos: Floats) -> None:
     mujoco.mj_camlight(model, data)
 
 
+def base_from_camera(data: mujoco.MjData, camera: str) -> Floats:
+    base, seat = data.body(scenes.BASE_BODY), data.camera(camera)
+    base_from_world = np.linalg.inv(transform(base.xmat, base.xpos))
+    pose: Floats = base_from_world @ transform(seat.xmat, seat.xpos) @ _OPENCV_AXES
+    return pose
+
+
 @functools.cache
 def gl_context() -> mujoco.GLContext:
     context = mujoco.GLContext(WIDTH, HEIGHT)
@@ -38,30 +49,36 @@ def gl_context() -> mujoco.GLContext:
 class Studio:
     """One task's scene with its meshes and textures, loaded at the first picture."""
 
-    def __init__(self, task: str) -> None:
-        # Always the same seed, so that no picture depends on which case came first.
-        reference = scenes.physics_scene(task, 0)
-        self._xml: str = reference.model.get_xml()
-        self._sizes: Floats = reference.sim.model._model.geom_size.copy()
-
-    def changed_sizes(self, model: mujoco.MjModel) -> Sizes:
-        """Say what a seed changed in the model, which a state does not hold."""
-        changed = np.flatnonzero((model.geom_size != self._sizes).any(axis=1))
-        return {model.geom(i).name: model.geom_size[i].tolist() for i in changed}
+    def __init__(self, scene: scenes.Scene) -> None:
+        self._xml: str = scene.env.model.get_xml()
+        # Sites stay unseen unless the episode shows them.
+        self._shows_sites = "site_rgba" in scene.changing
+        plain = mujoco.MjModel.from_xml_string(scenes.without_visuals(self._xml))
+        self.reference = looks.snapshot(plain)
 
     @functools.cached_property
     def _stage(self) -> "_Stage":
         return _Stage(self._xml)
 
-    def draw(self, qpos: Floats, sizes: Sizes, camera: str) -> Image:
-        return self._stage.draw(qpos, sizes, camera)
+    @functools.cached_property
+    def labels(self) -> list[things.Label]:
+        """Say what each of the geoms in `geoms` is."""
+        return things.label_geoms(self._stage.model)
 
     def view(self, record: Value, tick: int, camera: str) -> View:
-        image = self.draw(record["qpos"][tick], record["geom_size"], camera)
-        model, data = self._stage._model, self._stage._data
-        base, seat = data.body("robot0_base"), data.camera(camera)
-        pose = np.linalg.inv(transform(base.xmat, base.xpos)) @ transform(seat.xmat, seat.xpos)
-        return View(image, intrinsics(model, camera), pose @ np.diag([1.0, -1.0, -1.0, 1.0]))
+        self._set(record, tick, camera, self._shows_sites)
+        stage = self._stage
+        pose = base_from_camera(stage.data, camera)
+        return View(stage.image(), intrinsics(stage.model, camera), pose)
+
+    def geoms(self, record: Value, tick: int, camera: str) -> NDArray[np.int32]:
+        """Return the geom that each pixel shows, or -1."""
+        self._set(record, tick, camera, sites=False)
+        return self._stage.geoms()
+
+    def _set(self, record: Value, tick: int, camera: str, sites: bool) -> None:
+        changes = [change for change in looks.of_record(record) if change[0] <= tick]
+        self._stage.set(record["qpos"][tick], changes, camera, sites)
 
 
 def _compile_once(xml: str) -> mujoco.MjModel:
@@ -77,41 +94,57 @@ def _compile_once(xml: str) -> mujoco.MjModel:
 
 class _Stage:
     def __init__(self, xml: str) -> None:
-        model = self._model = _compile_once(xml)
+        model = self.model = _compile_once(xml)
         model.vis.global_.offwidth, model.vis.global_.offheight = WIDTH, HEIGHT
         # Multisampling and reflections triple a frame's cost on a CPU.
         model.vis.quality.offsamples = 0
         if not model.light_castshadow.any():
             model.vis.quality.shadowsize = 0  # or 64 MB are cleared for nothing
-        self._sizes = model.geom_size.copy()
-        self._data = mujoco.MjData(model)
-        self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 100)
+        self._compiled = looks.snapshot(model)
+        self.data = mujoco.MjData(model)
+        self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + model.nsite + 100)
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
         self._options = mujoco.MjvOption()
         self._options.geomgroup[0] = False  # collision shapes
-        self._options.sitegroup[:] = False
         gl_context()
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR  # keeps far depths precise
 
-    def draw(self, qpos: Floats, sizes: Sizes, camera: str) -> Image:
-        model = self._model
-        model.geom_size = self._sizes
-        for name, size in sizes.items():
-            model.geom(name).size = size
-        place(model, self._data, qpos)
+    def set(self, qpos: Floats, changes: Sequence[looks.Change], camera: str, sites: bool) -> None:
+        model = self.model
+        for field, values in self._compiled.items():
+            setattr(model, field, values)
+        for _, field, name, values in changes:
+            getattr(model, field)[looks.row(model, field, name).id] = values
+        # robosuite hides a site by a negative alpha, which would still be drawn in depth.
+        model.site_rgba[:, 3] = model.site_rgba[:, 3].clip(0) * sites
+        place(model, self.data, qpos)
         view = mujoco.MjvCamera()
         view.type, view.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, model.camera(camera).id
         everything = mujoco.mjtCatBit.mjCAT_ALL
-        mujoco.mjv_updateScene(
-            model, self._data, self._options, None, view, everything, self._scene
-        )
+        mujoco.mjv_updateScene(model, self.data, self._options, None, view, everything, self._scene)
 
-        viewport = mujoco.MjrRect(0, 0, WIDTH, HEIGHT)
-        rgb, depth = np.empty((HEIGHT, WIDTH, 3), np.uint8), np.empty((HEIGHT, WIDTH), np.float32)
-        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
-        mujoco.mjr_render(viewport, self._scene, self._context)
-        mujoco.mjr_readPixels(rgb, depth, viewport, self._context)
+    def image(self) -> Image:
+        model, depth = self.model, np.empty((HEIGHT, WIDTH), np.float32)
+        rgb = self._render(depth)
         near, far = model.vis.map.znear * model.stat.extent, model.vis.map.zfar * model.stat.extent
-        metres = near * far / (near + depth[::-1] * (far - near))
-        return Image(np.ascontiguousarray(rgb[::-1]), metres)
+        return Image(np.ascontiguousarray(rgb), near * far / (near + depth[::-1] * (far - near)))
+
+    def geoms(self) -> NDArray[np.int32]:
+        scene = self._scene
+        scene.flags[_ID_FLAGS] = True
+        rgb = self._render(None)
+        scene.flags[_ID_FLAGS] = False
+        # A pixel's colour is one more than the place of its shape in the scene.
+        geoms = np.full(scene.ngeom + 1, -1, np.int32)
+        for shape in scene.geoms[: scene.ngeom]:
+            if shape.objtype == mujoco.mjtObj.mjOBJ_GEOM:
+                geoms[shape.segid + 1] = shape.objid
+        return geoms.take(rgb[..., 0] + (rgb[..., 1].astype(np.int32) << 8), mode="clip")
+
+    def _render(self, depth: NDArray[np.float32] | None) -> NDArray[np.uint8]:
+        rgb = np.empty((HEIGHT, WIDTH, 3), np.uint8)
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        mujoco.mjr_render(_VIEWPORT, self._scene, self._context)
+        mujoco.mjr_readPixels(rgb, depth, _VIEWPORT, self._context)
+        return rgb[::-1]

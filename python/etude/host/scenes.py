@@ -1,4 +1,4 @@
-"""robosuite's environments, built as ASPIRE v1.0 builds them."""
+"""What every task's scene offers, and how one is built without its looks."""
 
 import functools
 import xml.etree.ElementTree as ET
@@ -7,39 +7,62 @@ from typing import Any
 import numpy as np
 import robosuite
 
-ENVIRONMENTS = {"robosuite/cube_lifting": "Lift", "robosuite/cube_stack": "Stack"}
-CAMERAS = ("agentview", "robot0_eye_in_hand")
-BASE_FRAME = "robot0_base"
+from etude.host.values import Floats, Value
+
 CONTROL_HZ = 20
 HORIZON = 1000
+BASE_BODY = "robot0_base"
 
 
-def stock_scene(task: str, seed: int) -> Any:
-    """Build robosuite's own environment, untouched: the measure of parity and speed."""
-    return _build(getattr(robosuite, ENVIRONMENTS[task]), seed)
+class Scene:
+    """One of robosuite's environments, just reset, and what ASPIRE v1.0 makes of it."""
+
+    family: str
+    base_frame: str
+    # The name of an arm's joint, by its number.
+    joint_name: str
+    # The turn from the grip site to the pose that programs see.
+    site_from_grip: Floats = np.eye(4)
+    # Ticks that pass before the episode's clock starts.
+    settling_ticks = 0
+    # Whether a gripper call ends as soon as the fingers do, or takes a fixed time.
+    gripper_waits = False
+    # The model's fields that `after_tick` may change.
+    changing: tuple[str, ...] = ()
+
+    def __init__(self, env: Any, context: Value, wanted: list[str]) -> None:
+        self.env, self.context = env, context
+        # The root bodies of what the robot has reason to hold.
+        self.wanted = wanted
+        self.cameras = ["agentview", *(f"robot{i}_eye_in_hand" for i in range(len(env.robots)))]
+
+    def after_tick(self, action: Floats) -> bool:
+        """Do what `env.step` does after the physics, and return its `done` before the horizon."""
+        return False
+
+    def solved(self) -> bool:
+        return bool(self.env._check_success())
+
+    def progress(self) -> float:
+        """From 0 to 1. No program may see it."""
+        raise NotImplementedError
+
+    def metadata(self, instruction: str) -> Value:
+        raise NotImplementedError
 
 
-def physics_scene(task: str, seed: int) -> Any:
-    """Build the same scene without what only a camera sees, which is most of the cost."""
-    return _build(_physics_only(getattr(robosuite, ENVIRONMENTS[task])), seed)
-
-
-def _build(kind: Any, seed: int) -> Any:
-    # A new environment each time, so that nothing is left of the episode before.
-    # Building and resetting both draw numbers, and ASPIRE's scenes need both.
-    np.random.seed(seed)
-    env = kind(
-        robots=["Panda"],
+def make(kind: Any, looks: bool, *args: Any, **options: Any) -> Any:
+    """Construct an environment with ASPIRE's controller. Without looks, it costs far less."""
+    return (kind if looks else _physics_only(kind))(
+        *args,
         controller_configs=robosuite.load_controller_config(default_controller="JOINT_POSITION"),
         initialization_noise=None,
         has_offscreen_renderer=False,
         use_camera_obs=False,
         control_freq=CONTROL_HZ,
         horizon=HORIZON,
-        reward_shaping=True,
+        **options,
     )
-    env.reset()
-    return env
 
 
 @functools.cache
@@ -47,12 +70,13 @@ def _physics_only(kind: Any) -> Any:
     def initialize_sim(env: Any, xml_string: str | None = None) -> None:
         # These mappings serve robosuite's own segmentation, and name the geoms that go.
         env.model.generate_id_mappings = lambda sim: None
-        kind._initialize_sim(env, _without_visuals(xml_string or env.model.get_xml()))
+        kind._initialize_sim(env, without_visuals(xml_string or env.model.get_xml()))
 
-    return type(f"Physics{kind.__name__}", (kind,), {"_initialize_sim": initialize_sim})
+    # LIBERO holds a class's name against the task file's.
+    return type(kind.__name__, (kind,), {"_initialize_sim": initialize_sim})
 
 
-def _without_visuals(xml: str) -> str:
+def without_visuals(xml: str) -> str:
     root = ET.fromstring(xml)
     # Group 1 has no part in inertia in robosuite's models, and these collide with nothing.
     visual = "geom[@type='mesh'][@group='1'][@contype='0'][@conaffinity='0']"

@@ -9,24 +9,37 @@ import numpy as np
 import robosuite
 
 from etude import wire
-from etude.host import render, replay, scenes
+from etude.host import perception, render, replay, scenes, tasks
+from etude.host.cameras import Cameras
 from etude.host.control import DivergedError
+from etude.host.events import Events
+from etude.host.facts import Facts, camera_frame
+from etude.host.grippers import Grippers
 from etude.host.marks import Marks
 from etude.host.motion import Motion
-from etude.host.senses import Senses, camera_frame
+from etude.host.plans import Plans
+from etude.host.senses import Senses
+from etude.host.settings import Settings
 from etude.host.values import BadRequestError
 from etude.host.world import ARM, World
+
+# A LIBERO task's meshes and textures take about 400 MB.
+_STUDIOS = 2
 
 
 class Server(replay.Replay):
     world: World
 
     def __init__(self) -> None:
-        super().__init__(functools.cache(render.Studio))
+        super().__init__(functools.lru_cache(_STUDIOS)(self._new_studio))
+        self._settings = Settings()
+        self._level = perception.Pixels(self._settings)
 
-    def hello(self) -> wire.Message:
-        """Fail now, before anything is spent, if nothing can be drawn."""
+    def hello(self, **settings: str) -> wire.Message:
+        """Fail now, before anything is spent, if nothing can be drawn or a server is down."""
         render.gl_context()
+        self._settings = Settings(**settings)
+        self._level = perception.LEVELS[self._settings.perception](self._settings)
         return {
             "python": platform.python_version(),
             "robosuite": robosuite.__version__,
@@ -36,16 +49,28 @@ class Server(replay.Replay):
     def reset(
         self, task: str, instruction: str, case: str, marks: bool = False, events: bool = False
     ) -> wire.Message:
+        world = self.world = World(tasks.build(task, int(case), self._settings))
+        cameras = self._cameras = Cameras(world, self._studio(task))
+        # What has really answered the present call, whatever backend it named.
+        self._served: set[str] = set()
+        facts = Facts(world, cameras, instruction)
+        plans = Plans(world, cameras.all_clouds, self._served)
+        self._parts = [
+            facts,
+            plans,
+            Senses(world, cameras, self._level, self._served),
+            Motion(world, plans, facts.get_observation),
+            Grippers(world, facts.get_observation),
+        ]
         self._marks = Marks() if marks else None
-        self.world = World(task, int(case))
-        self._senses = Senses(self.world, self._studio(task), task, instruction)
-        self._motion = Motion(self.world, self._senses.get_observation)
+        self._events = Events(world) if events else None
         self._progress = 0.0
         return {
-            "arms": [ARM],
-            "joints": len(self.world.home),
-            "cameras": scenes.CAMERAS,
-            "frames": [scenes.BASE_FRAME, *map(camera_frame, scenes.CAMERAS)],
+            "family": world.scene.family,
+            "arms": list(world.arms),
+            "joints": len(world.arms[ARM].home),
+            "cameras": world.scene.cameras,
+            "frames": [world.scene.base_frame, *map(camera_frame, world.scene.cameras)],
             "height": render.HEIGHT,
             "width": render.WIDTH,
             "horizon": scenes.HORIZON,
@@ -53,7 +78,11 @@ class Server(replay.Replay):
 
     def call(self, name: str, args: wire.Message, number: int = 0) -> wire.Message:
         began_s, began_tick = time.process_time(), self.world.tick
-        serve = getattr(self._motion if hasattr(self._motion, name) else self._senses, name)
+        method = name.rpartition(".")[2]
+        serve = next(getattr(part, method) for part in self._parts if hasattr(part, method))
+        self._served.clear()
+        if self._events:
+            self._events.call = number
         answer: wire.Message
         try:
             answer = {"reply": {"result": serve(**args)}}
@@ -61,24 +90,36 @@ class Server(replay.Replay):
             answer = {"reply": {"raise": "ValueError", "message": str(error)}}
         except DivergedError:
             answer = {"diverged": True}
+        result = answer.get("reply", {}).get("result")
         if self._marks:
-            self._marks.note(number, name, args, answer.get("reply", {}).get("result"))
+            self._marks.note(number, name, args, result)
+        if self._events:
+            self._events.answered(result)
         if self.world.tick > began_tick:
-            self._progress = max(self._progress, self.world.progress())
-        return answer | {"tick": self.world.tick, "cpu_s": time.process_time() - began_s}
+            self._progress = max(self._progress, self.world.scene.progress())
+        return answer | {
+            "tick": self.world.tick,
+            "served_by": " + ".join(sorted(self._served)),
+            "cpu_s": time.process_time() - began_s,
+        }
 
     def finish(self) -> wire.Message:
         world = self.world
-        states = {
+        states = self._cameras.record | {
             "qpos": np.array(world.qpos),
+            "settling": np.array(world.settling),
             "actions": np.array(world.actions),
-            "geom_size": self._senses.sizes,
             "marks": self._marks.record if self._marks else {},
         }
         return {
-            "solved": world.solved(),
+            "solved": world.scene.solved(),
             # The best moment tells failures apart that all end with nothing in hand.
-            "progress": (self._progress + world.progress()) / 2,
-            "frames": self._senses.frames,
+            "progress": (self._progress + world.scene.progress()) / 2,
+            "frames": self._cameras.frames,
+            "events": self._events.finish() if self._events else [],
             "states": wire.pack(states),
         }
+
+    def _new_studio(self, task: str) -> render.Studio:
+        # Always the same seed, so that no picture depends on which case came first.
+        return render.Studio(tasks.build(task, 0, self._settings))

@@ -17,6 +17,16 @@ class BadRequestError(Exception):
     """A call that only the host can tell is wrong. The program gets a ValueError."""
 
 
+class CallError(Exception):
+    """A call that cannot be done. The program gets a result whose `ok` is false."""
+
+    def __init__(self, code: str, message: str, details: Value | None = None) -> None:
+        self.code, self.message, self.details = code, message, details
+
+    def result(self, kind: str) -> Value:
+        return failure(kind, self.code, self.message, self.details)
+
+
 def typed(kind: str, **fields: Any) -> Value:
     return {wire.TYPE_KEY: kind, **fields}
 

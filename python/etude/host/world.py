@@ -1,39 +1,45 @@
-"""One episode's simulation: its arm, its clock, its record and its verdict."""
+"""One episode's simulation: its arms, its clock and its record."""
+
+from collections.abc import Callable
 
 import mujoco
 import numpy as np
 
 from etude.host import scenes
+from etude.host.arm import Arm
 from etude.host.control import LeanLoop
-from etude.host.kinematics import Kinematics
 from etude.host.values import Floats, Value, to_pose, transform, typed
 
 ARM = "primary"
-EMBODIMENT = "robosuite"
-
-_FINGER_TRAVEL_M = 0.04
 
 
 class World:
-    def __init__(self, task: str, seed: int) -> None:
-        self._env = scenes.physics_scene(task, seed)
-        self._loop = LeanLoop(self._env)
-        robot = self._env.robots[0]
-        self.model: mujoco.MjModel = self._env.sim.model._model
-        self._data: mujoco.MjData = self._env.sim.data._data
-        self._finger = robot._ref_gripper_joint_pos_indexes[0]
-        self._site = self._data.site(robot.eef_site_id)
+    def __init__(self, scene: scenes.Scene) -> None:
+        self.scene, env = scene, scene.env
+        self._loop = LeanLoop(env)
+        self.model: mujoco.MjModel = env.sim.model._model
+        self.data: mujoco.MjData = env.sim.data._data
 
-        base = self._data.body(scenes.BASE_FRAME)
-        self.world_from_base = transform(base.xmat, base.xpos)
-        self.base_from_world: Floats = np.linalg.inv(self.world_from_base).astype(np.float64)
-        self.kinematics = Kinematics(self.model, robot._ref_joint_indexes, robot.eef_site_id)
+        base = self.data.body(scenes.BASE_BODY)
+        self.base_from_world: Floats = np.linalg.inv(transform(base.xmat, base.xpos)).astype(float)
+        self.arms = {
+            name: Arm(scene, robot, drive, self.base_from_world)
+            for name, robot, drive in zip(
+                (ARM, "secondary"), env.robots, self._loop.drives, strict=False
+            )
+        }
+        self.settling: list[Floats] = []
+        for _ in range(scene.settling_ticks):
+            self.settling.append(self._step())
+            for arm in self.arms.values():
+                arm.rest()
 
-        self.home = self.joints
-        self.joint_target = self.joints
-        self.gripper_target = self.gripper
-        self.qpos: list[Floats] = [self._data.qpos.copy()]
+        self.qpos: list[Floats] = [self.data.qpos.copy()]
         self.actions: list[Floats] = []
+        # Whether the scene called the latest tick the last. Like ASPIRE, we let a program go on.
+        self.halted = False
+        # Each is called after every tick.
+        self.watchers: list[Callable[[], None]] = []
 
     @property
     def tick(self) -> int:
@@ -47,44 +53,29 @@ class World:
     def over(self) -> bool:
         return self.tick >= scenes.HORIZON
 
-    @property
-    def joints(self) -> Floats:
-        return self._loop.joints.copy()
-
-    @property
-    def gripper(self) -> float:
-        """The opening, from 0 (closed) to 1 (open)."""
-        return min(max(float(self._data.qpos[self._finger]) / _FINGER_TRAVEL_M, 0.0), 1.0)
-
-    @property
-    def base_from_grip(self) -> Floats:
-        return self.base_from_world @ transform(self._site.xmat, self._site.xpos)
-
     def advance(self) -> None:
-        """Spend one tick on the way to the targets, with ASPIRE's scaling of actions."""
-        deltas = (self.joint_target - self._loop.joints) * scenes.CONTROL_HZ
-        action = np.append(deltas, 1 - 2 * self.gripper_target).clip(-1, 1)
+        """Spend one tick on the way to the arms' targets."""
+        self.actions.append(self._step())
+        self.qpos.append(self.data.qpos.copy())
+        for watch in self.watchers:
+            watch()
+
+    def _step(self) -> Floats:
+        action = np.concatenate([arm.action() for arm in self.arms.values()])
         self._loop.tick(action)
-        self.actions.append(action)
-        self.qpos.append(self._data.qpos.copy())
-
-    def solved(self) -> bool:
-        return bool(self._env._check_success())
-
-    def progress(self) -> float:
-        """robosuite's shaped reward, from 0 to 1. No program may see it."""
-        return float(self._env.reward(None))
+        self.halted = self.scene.after_tick(action)
+        return action
 
     def robot_state(self) -> Value:
-        names = [f"panda_joint{i + 1}" for i in range(len(self.home))]
+        arms, frame = self.arms.items(), self.scene.base_frame
         return typed(
             "RobotState",
-            joint_positions={ARM: self.joints},
-            joint_velocities={ARM: self._loop.velocities.copy()},
-            end_effector_poses={ARM: to_pose(self.base_from_grip, scenes.BASE_FRAME)},
-            gripper_positions={ARM: self.gripper},
-            joint_names={ARM: names},
-            base_frame=scenes.BASE_FRAME,
-            embodiment=EMBODIMENT,
+            joint_positions={name: arm.joints for name, arm in arms},
+            joint_velocities={name: arm.velocities for name, arm in arms},
+            end_effector_poses={name: to_pose(arm.base_from_grip, frame) for name, arm in arms},
+            gripper_positions={name: arm.gripper for name, arm in arms},
+            joint_names={name: arm.joint_names for name, arm in arms},
+            base_frame=frame,
+            embodiment=self.scene.family,
             timestamp_s=self.time_s,
         )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from etude.program.values import Floats, Pose
+from etude.program.values import Floats, Pose, SynchronizedTrajectory, Trajectory
 
 
 class Word(str):
@@ -130,6 +130,18 @@ class ObjectGeometry:
 
 
 @dataclass(frozen=True, eq=False)
+class GraspCandidate:
+    pose: Pose
+    score: float
+    width_m: float
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def frame(self) -> str:
+        return self.pose.frame
+
+
+@dataclass(frozen=True, eq=False)
 class Fallible:
     ok: bool
     error: ApiError | None = None
@@ -167,6 +179,28 @@ class IKResult(Fallible):
 
 
 @dataclass(frozen=True, eq=False)
+class GraspSet(Fallible):
+    grasps: tuple[GraspCandidate, ...] = ()
+
+    @property
+    def value(self) -> tuple[GraspCandidate, ...] | None:
+        return self.grasps if self.ok else None
+
+
+@dataclass(frozen=True, eq=False)
+class PlanResult(Fallible):
+    trajectory: Trajectory | SynchronizedTrajectory | None = None
+
+    @property
+    def value(self) -> Trajectory | SynchronizedTrajectory | None:
+        return self.trajectory
+
+
+class SynchronizedPlanResult(PlanResult):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
 class StepResult(Fallible):
     observation: Observation | None = None
     terminated: bool = False
@@ -199,6 +233,12 @@ KINDS: dict[str, Any] = {
         SegmentationSet,
         LocalizationResult,
         IKResult,
+        GraspCandidate,
+        GraspSet,
+        Trajectory,
+        SynchronizedTrajectory,
+        PlanResult,
+        SynchronizedPlanResult,
         StepResult,
         ExecutionResult,
     )

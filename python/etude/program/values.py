@@ -1,6 +1,6 @@
 """The values that a program builds and passes to the robot API."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,19 +10,26 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 
-def _freeze(owner: object, name: str, length: int | None) -> Floats:
-    """Replace a field by a read-only vector of finite numbers."""
+def _array(value: Any, name: str, shape: tuple[int | None, ...]) -> Floats:
+    """Return a read-only array of finite numbers. In a shape, None is any length."""
     try:
-        vector = np.array(getattr(owner, name), dtype=np.float64)
+        array = np.array(value, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"{name} must be a list of numbers") from None
-    if vector.ndim != 1 or length not in (None, len(vector)):
-        raise ValueError(f"{name} must have shape ({length or 'N'},), not {vector.shape}")
-    if not np.isfinite(vector).all():
-        raise ValueError(f"{name} must be finite, not {vector.tolist()}")
-    vector.setflags(write=False)
-    object.__setattr__(owner, name, vector)
-    return vector
+    sizes = zip(shape, array.shape, strict=False)
+    if array.ndim != len(shape) or any(want not in (None, size) for want, size in sizes):
+        wanted = str(shape).replace("None", "N")
+        raise ValueError(f"{name} must have shape {wanted}, not {array.shape}")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite, not {array.ravel()[:20].tolist()}")
+    array.setflags(write=False)
+    return array
+
+
+def _freeze(owner: object, name: str, *shape: int | None) -> Floats:
+    array = _array(getattr(owner, name), name, shape)
+    object.__setattr__(owner, name, array)
+    return array
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +88,60 @@ class MotionStrategy:
     ik_solver: str = "pyroki"
     trajectory_planner: str = "interpolation"
     pose_planner: str = "composed"
+    # cuRobo's timing, which changes nothing here: the controller sets the pace.
+    time_dilation_factor: float | None = None
+    interpolation_dt_s: float | None = None
+    maximum_trajectory_dt_s: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    joint_positions: Floats
+    dt_s: float
+    joint_names: Sequence[str]
+    planner: str
+    collision_aware: bool
+    expected_start: Any
+    arm: str = "primary"
+    gripper_positions: Floats | None = None
+    embodiment: str = "robosuite"
+
+    def __post_init__(self) -> None:
+        _freeze(self, "joint_positions", None, len(self.joint_names))
+        if self.gripper_positions is not None:
+            _freeze(self, "gripper_positions", len(self.joint_positions))
+
+    @property
+    def waypoints(self) -> Floats:
+        return self.joint_positions
+
+
+@dataclass(frozen=True, eq=False)
+class SynchronizedTrajectory:
+    joint_positions: Mapping[str, Floats]
+    dt_s: float
+    joint_names: Mapping[str, Sequence[str]]
+    planner: str
+    collision_aware: bool
+    expected_start: Any
+    gripper_positions: Mapping[str, Floats] | None = None
+    embodiment: str = "robosuite"
+
+    def __post_init__(self) -> None:
+        for name, shape in (("joint_positions", (None, None)), ("gripper_positions", (None,))):
+            by_arm = getattr(self, name)
+            if isinstance(by_arm, Mapping) and by_arm:
+                arrays = {arm: _array(rows, name, shape) for arm, rows in by_arm.items()}
+                object.__setattr__(self, name, arrays)
+            elif by_arm is not None or name == "joint_positions":
+                raise ValueError(f"{name} must map names such as 'primary' to rows")
+
+    @property
+    def waypoint_count(self) -> int:
+        return len(next(iter(self.joint_positions.values())))
 
 
 CONSTRUCTORS: dict[str, Any] = {
-    kind.__name__: kind for kind in (Pose, ArmCommand, RobotAction, MotionStrategy)
+    kind.__name__: kind
+    for kind in (Pose, ArmCommand, RobotAction, MotionStrategy, Trajectory, SynchronizedTrajectory)
 }

@@ -1,0 +1,74 @@
+package hosted
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+
+	"etude/internal/episode/wire"
+	"etude/internal/task"
+)
+
+// The choices that the hosts offer, the default first.
+var (
+	Perceptions = []string{"pixels", "oracle", "sam3"}
+	Robots      = []string{"panda", "ur5e", "sawyer", "kinova3"}
+	Scenes      = []string{"seeded", "saved"}
+)
+
+var robotNames = map[string]string{"panda": "Panda", "ur5e": "UR5e", "sawyer": "Sawyer", "kinova3": "Kinova3"}
+
+// Options are what a run chooses of its hosts. Their JSON names are the configuration's keys.
+type Options struct {
+	Perception string `json:"perception"`
+	Robot      string `json:"robot"`
+	// Libero is a checkout. Without one, the unofficial package serves.
+	Libero   string `json:"libero"`
+	Scenes   string `json:"scenes"`
+	Sam3     string `json:"sam3"`
+	Graspnet string `json:"graspnet"`
+}
+
+// DefaultOptions have the servers where ASPIRE starts them.
+var DefaultOptions = Options{
+	Perception: Perceptions[0], Robot: Robots[0], Scenes: Scenes[0], Sam3: "http://127.0.0.1:8114", Graspnet: "http://127.0.0.1:8115",
+}
+
+// Check says which option, if any, does not suit the tasks, and why.
+func (o Options) Check(tasks []task.Task) (key string, err error) {
+	for _, server := range [][3]string{{"sam3", o.Sam3, DefaultOptions.Sam3}, {"graspnet", o.Graspnet, DefaultOptions.Graspnet}} {
+		key, address, standard := server[0], server[1], server[2]
+		if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+			return key, fmt.Errorf("want a URL such as %s", standard)
+		} else if address != standard && o.Perception != "sam3" {
+			return key, fmt.Errorf("only perception sam3 uses this server, and the perception is %s", o.Perception)
+		}
+	}
+	if o.Libero != "" {
+		if _, err := findCheckout(o.Libero); err != nil {
+			return "libero", err
+		}
+	}
+	if o.Scenes == "saved" && !slices.ContainsFunc(tasks, IsLibero) {
+		return "scenes", fmt.Errorf("only LIBERO has saved scenes, and %s is not of it", tasks[0].ID)
+	}
+	saved := task.Seeds(1, savedStates)
+	for _, t := range tasks {
+		if o.Robot != Robots[0] && (IsLibero(t) || hasTwoArms(t)) {
+			return "robot", fmt.Errorf("%s has only the panda; other arms serve robosuite's single-arm tasks", t.ID)
+		}
+		unsaved := func(c task.Case) bool { return !slices.Contains(saved, c) }
+		if o.Scenes == "saved" && IsLibero(t) && slices.ContainsFunc(t.Cases[task.Heldout], unsaved) {
+			return "scenes", fmt.Errorf("the saved scenes are cases 1-%d; choose held-out cases among them", savedStates)
+		}
+	}
+	return "", nil
+}
+
+// hello is a worker's first request.
+func (o Options) hello(libero Libero) wire.Map {
+	return wire.Map{
+		"op": "hello", "perception": o.Perception, "robot": o.Robot,
+		"libero": libero.Root, "scenes": o.Scenes, "sam3": o.Sam3, "graspnet": o.Graspnet,
+	}
+}

@@ -1,0 +1,70 @@
+"""One arm: where it is, and where it has been told to go."""
+
+from typing import Any
+
+import numpy as np
+
+from etude.host import scenes
+from etude.host.control import Drive
+from etude.host.kinematics import Kinematics, Solution
+from etude.host.values import Floats, transform
+
+# For each gripper: its first joint when closed and when open, and its widest opening in metres.
+_GRIPPERS = {
+    "PandaGripper": (0.0, 0.04, 0.08),
+    "RethinkGripper": (-0.0115, 0.020833, 0.065),
+    "Robotiq85Gripper": (0.8, 0.0, 0.085),
+}
+
+
+class Arm:
+    def __init__(self, scene: scenes.Scene, robot: Any, drive: Drive, base: Floats) -> None:
+        model, data = robot.sim.model._model, robot.sim.data._data
+        self.robot, self._drive, self._base_from_world = robot, drive, base
+        self._site, self._site_from_grip = data.site(robot.eef_site_id), scene.site_from_grip
+        self._world_from_base, self._grip_from_site = np.linalg.inv(base), scene.site_from_grip.T
+        self.kinematics = Kinematics(model, robot._ref_joint_indexes, robot.eef_site_id)
+        self.joint_names = [scene.joint_name.format(i + 1) for i in range(len(drive.joints))]
+
+        self.has_gripper = bool(robot.gripper.dof)
+        self._closed, self._open, self.width_m = 0.0, 1.0, 0.0
+        self._finger = np.ones(1)  # ASPIRE reports a tool as open
+        if self.has_gripper:
+            self._closed, self._open, self.width_m = _GRIPPERS[type(robot.gripper).__name__]
+            self._finger = data.joint(robot.gripper.joints[0]).qpos
+        self.rest()
+
+    def rest(self) -> None:
+        """Make the present place both home and target."""
+        self.home = self.joint_target = self.joints
+        self.gripper_target = self.gripper
+
+    @property
+    def joints(self) -> Floats:
+        return self._drive.joints.copy()
+
+    @property
+    def velocities(self) -> Floats:
+        return self._drive.velocities.copy()
+
+    @property
+    def gripper(self) -> float:
+        """The opening, from 0 (closed) to 1 (open)."""
+        opening = (float(self._finger[0]) - self._closed) / (self._open - self._closed)
+        return min(max(opening, 0.0), 1.0)
+
+    @property
+    def base_from_grip(self) -> Floats:
+        site = transform(self._site.xmat, self._site.xpos)
+        return self._base_from_world @ site @ self._site_from_grip
+
+    def action(self) -> Floats:
+        """Return robosuite's action towards the targets, with ASPIRE's scaling."""
+        action = (self.joint_target - self._drive.joints) * scenes.CONTROL_HZ
+        if self.has_gripper:
+            action = np.append(action, 1 - 2 * self.gripper_target)
+        return action.clip(-1, 1)
+
+    def solve(self, base_from_grip: Floats, seed: Floats) -> Solution:
+        target = self._world_from_base @ base_from_grip @ self._grip_from_site
+        return self.kinematics.solve(target, seed)

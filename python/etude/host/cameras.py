@@ -1,0 +1,53 @@
+"""A running episode's cameras. Nothing is drawn until somebody needs its pixels."""
+
+import mujoco
+import numpy as np
+
+from etude.host import looks, oracle, render
+from etude.host.clouds import View
+from etude.host.values import Floats, Value
+from etude.host.world import World
+
+_STRIDE = 4  # between the pixels of a whole scene's cloud
+_FARTHEST_M = 3.0
+
+
+class Cameras:
+    def __init__(self, world: World, studio: render.Studio) -> None:
+        self._world, self._studio = world, studio
+        self._data = mujoco.MjData(world.model)
+        # Both lists grow as the episode goes.
+        changes = looks.Looks(world, studio.reference).changes
+        self.record: Value = {"qpos": world.qpos, "changes": changes}
+        self._views: dict[str, tuple[int, View]] = {}
+        self._pictures: dict[str, tuple[int, oracle.Picture]] = {}
+        self.frames = 0
+
+    def poses(self, names: list[str]) -> dict[str, Floats]:
+        render.place(self._world.model, self._data, self._world.qpos[-1])
+        return {name: render.base_from_camera(self._data, name) for name in names}
+
+    def view(self, camera: str, tick: int | None = None) -> View:
+        tick = self._world.tick if tick is None else tick
+        if camera not in self._views or self._views[camera][0] != tick:
+            self.frames += 1
+            self._views[camera] = (tick, self._studio.view(self.record, tick, camera))
+        return self._views[camera][1]
+
+    def picture(self, camera: str) -> oracle.Picture:
+        """Return the present view with the simulator's own masks."""
+        tick = self._world.tick
+        if camera not in self._pictures or self._pictures[camera][0] != tick:
+            geoms = self._studio.geoms(self.record, tick, camera)
+            picture = oracle.Picture(self.view(camera), geoms, self._studio.labels)
+            self._pictures[camera] = (tick, picture)
+        return self._pictures[camera][1]
+
+    def cloud(self, camera: str, stride: int = _STRIDE) -> Floats:
+        """Return what one camera sees now, in the base frame."""
+        view = self.view(camera)
+        rows, columns = np.nonzero(view.image.depth_m[::stride, ::stride] < _FARTHEST_M)
+        return view.base_points(rows * stride, columns * stride)
+
+    def all_clouds(self) -> Floats:
+        return np.vstack([self.cloud(camera) for camera in self._world.scene.cameras])

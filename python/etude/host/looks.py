@@ -1,0 +1,49 @@
+"""What a seed or an episode changed in the model, which joint positions do not tell."""
+
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from etude.host.values import Value
+from etude.host.world import World
+
+# The tick from which it holds, the model's field, the name of the row, and its values.
+Change = tuple[int, str, str, list[float]]
+
+FIELDS = ("geom_size", "geom_pos", "geom_quat", "geom_rgba", "body_pos", "body_quat", "site_rgba")
+
+
+def snapshot(model: mujoco.MjModel) -> dict[str, Any]:
+    return {field: getattr(model, field).copy() for field in FIELDS}
+
+
+def row(model: mujoco.MjModel, field: str, key: int | str) -> Any:
+    """Find a geom, body or site. Records name them, as a model for physics has fewer."""
+    return getattr(model, field.partition("_")[0])(key)
+
+
+def of_record(record: Value) -> list[Change]:
+    """Records that hold only `geom_size` come from tasks whose seeds change nothing else."""
+    sizes = [(0, "geom_size", name, size) for name, size in record.get("geom_size", {}).items()]
+    return [*sizes, *record.get("changes", [])]
+
+
+class Looks:
+    """Follows one episode's model, against the one that the task's pictures start from."""
+
+    def __init__(self, world: World, reference: dict[str, Any]) -> None:
+        self._world, self._known = world, dict(reference)
+        self.changes: list[Change] = []
+        self._compare(FIELDS)
+        if world.scene.changing:
+            world.watchers.append(lambda: self._compare(world.scene.changing))
+
+    def _compare(self, fields: tuple[str, ...]) -> None:
+        model = self._world.model
+        for field in fields:
+            now = getattr(model, field)
+            for index in np.flatnonzero((now != self._known[field]).any(axis=1)):
+                name = row(model, field, int(index)).name
+                self.changes.append((self._world.tick, field, name, now[index].tolist()))
+            self._known[field] = now.copy()

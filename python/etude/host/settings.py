@@ -1,0 +1,15 @@
+"""What a run chooses of a host. etude sends it with `hello`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    robot: str = "panda"
+    perception: str = "pixels"
+    # The folder that holds LIBERO's bddl_files, and whether held-out scenes are its saved ones.
+    libero: str = ""
+    scenes: str = "seeded"
+    # The URLs of perception level `sam3`.
+    sam3: str = ""
+    graspnet: str = ""
