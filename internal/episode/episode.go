@@ -3,10 +3,12 @@
 package episode
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"etude/internal/episode/api"
@@ -34,53 +36,40 @@ type Player struct {
 
 // Play plays one episode. Nothing that the program does is an error.
 func (p Player) Play(ctx context.Context, host Host, t task.Task, prog task.Program, c task.Case) (task.Episode, error) {
-	// Python starts while the host resets.
-	program, err := p.start(ctx, prog.Dir)
+	r, err := p.begin(ctx, host, t, prog, c)
 	if err != nil {
 		return task.Episode{}, err
 	}
-	defer program.close()
+	defer r.program.close()
+	_, err = r.run(ctx, r.opening(t))
+	r.ending.exit = r.program.stop()
+	// A program that etude itself killed has no outcome.
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return task.Episode{}, err
+	}
+	return r.verdict(ctx)
+}
+
+// begin returns a relay whose host is at the case's start, and whose program is ready.
+func (p Player) begin(ctx context.Context, host Host, t task.Task, prog task.Program, c task.Case) (*relay, error) {
+	// Python starts while the host resets.
+	program, err := p.start(ctx, prog.Dir)
+	if err != nil {
+		return nil, err
+	}
 	dev := t.SplitOf(c) == task.Dev
 	scene, err := host.Ask(ctx, wire.Map{
 		"op": "reset", "task": t.ID, "instruction": t.Instruction, "case": string(c),
 		"marks": dev, "events": dev && p.Feedback == task.FeedbackFull,
 	})
-	if err != nil {
-		return task.Episode{}, err
-	}
-	r := relay{host: host, program: program, layout: api.ParseLayout(scene), limits: p.Limits}
-	if err = program.awaitReady(); err == nil {
-		err = r.run(ctx, t.Entry)
-	}
-	r.ending.exit = program.stop()
-	// A program that etude itself killed has no outcome.
-	if ctx.Err() != nil {
-		return task.Episode{}, context.Cause(ctx)
+	if err == nil {
+		err = program.awaitReady()
 	}
 	if err != nil {
-		return task.Episode{}, err
+		program.close()
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	verdict, err := host.Ask(ctx, wire.Map{"op": "finish"})
-	if err != nil {
-		return task.Episode{}, err
-	}
-
-	r.trace.Output = program.output.take()
-	addEvents(r.trace.Calls, wire.Get[[]any](verdict, "events"))
-	r.ending.flooded = program.output.flooded()
-	r.ending.solved = wire.Get[bool](verdict, "solved")
-	r.ending.outOfTicks = r.tick >= r.layout.Horizon
-	episode := task.Episode{
-		Case: c, Ticks: r.tick, Frames: int(wire.Get[int64](verdict, "frames")),
-		Trace: &r.trace, States: wire.Get[[]byte](verdict, "states"),
-	}
-	if episode.Outcome, episode.Cause = r.ending.judge(r.trace.Calls); episode.Outcome == task.Pass {
-		episode.Score = 1
-	}
-	if dev && episode.Outcome != task.Invalid {
-		episode.Progress = wire.Get[float64](verdict, "progress")
-	}
-	return episode, nil
+	return &relay{host: host, program: program, layout: api.ParseLayout(scene), limits: p.Limits, played: c, dev: dev}, nil
 }
 
 // A relay passes one episode's calls from the program to the host.
@@ -89,6 +78,8 @@ type relay struct {
 	program *program
 	layout  api.Layout
 	limits  Limits
+	played  task.Case
+	dev     bool
 
 	tick    int
 	hostCPU time.Duration
@@ -96,8 +87,14 @@ type relay struct {
 	ending  ending
 }
 
-func (r *relay) run(ctx context.Context, entry string) error {
-	reply := wire.Map{"folder": r.program.folder, "entry": entry, "calls": r.layout.Names()}
+// opening is the message that starts the program.
+func (r *relay) opening(t task.Task) wire.Map {
+	return wire.Map{"folder": r.program.folder, "entry": t.Entry, "calls": r.layout.Names()}
+}
+
+// run sends a message and serves the calls that follow. It returns the message
+// with which the program ended, or nil if it did not get that far.
+func (r *relay) run(ctx context.Context, reply wire.Map) (wire.Map, error) {
 	for r.ending.outcome == "" {
 		message, err := r.program.exchange(reply)
 		switch op := wire.Get[string](message, "op"); {
@@ -107,19 +104,44 @@ func (r *relay) run(ctx context.Context, entry string) error {
 			r.ending.cut(task.Timeout, "still running after %v", r.limits.Wall)
 		case err != nil:
 			r.ending.vanished = true
-			return nil
+			return nil, nil
 		case op == "end":
 			r.end(message)
-			return nil
+			return message, nil
 		case len(r.trace.Calls) == maxCalls:
 			r.ending.cut(task.Timeout, "made over %d calls", maxCalls)
 		default:
 			if reply, err = r.call(ctx, message); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
-	return nil
+	return nil, nil
+}
+
+// verdict judges the episode as it stands. A live episode has one after every block.
+func (r *relay) verdict(ctx context.Context) (task.Episode, error) {
+	verdict, err := r.host.Ask(ctx, wire.Map{"op": "finish"})
+	if err != nil {
+		return task.Episode{}, err
+	}
+	trace := r.trace
+	trace.Calls, trace.Output = slices.Clone(trace.Calls), r.program.output.take()
+	addEvents(trace.Calls, wire.Get[[]any](verdict, "events"))
+	r.ending.flooded = r.program.output.flooded()
+	r.ending.solved = wire.Get[bool](verdict, "solved")
+	r.ending.outOfTicks = r.tick >= r.layout.Horizon
+	episode := task.Episode{
+		Case: r.played, Ticks: r.tick, Frames: int(wire.Get[int64](verdict, "frames")),
+		Trace: &trace, States: wire.Get[[]byte](verdict, "states"),
+	}
+	if episode.Outcome, episode.Cause = r.ending.judge(trace.Calls); episode.Outcome == task.Pass {
+		episode.Score = 1
+	}
+	if r.dev && episode.Outcome != task.Invalid {
+		episode.Progress = wire.Get[float64](verdict, "progress")
+	}
+	return episode, nil
 }
 
 // call returns the answer for the program, which holds nothing else of the host's.

@@ -4,6 +4,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -65,6 +66,9 @@ func Open(ctx context.Context, options Options) (*Lab, error) {
 
 // Close stops the clock.
 func (l *Lab) Close() error { return l.meter.stop() }
+
+// Feedback is one of task.Feedbacks: how much this run's agents learn of dev episodes.
+func (l *Lab) Feedback() string { return cmp.Or(l.Benchmark.Conditions().Feedback, task.FeedbackFull) }
 
 // Spent returns task.ErrBudget if no attempt may begin. A method asks inside a step.
 func (l *Lab) Spent() error { return l.Budget.stopsAttempts(l.meter.usage()) }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -47,10 +46,17 @@ type practice struct {
 
 func (p *practice) open(ctx context.Context, box sandbox.Sandbox, dir string, program git.Files) (*workspace.Workspace, error) {
 	l := p.lab
-	return workspace.Open(ctx, workspace.Options{
+	options := workspace.Options{
 		Task: p.task, Dir: dir, Guide: l.Benchmark.Guide(p.task), Program: program, Player: p, Desk: p.desk,
-		Sandbox: box, Python: l.Python, Hide: l.Hide, Say: p.say,
-	})
+		Sandbox: box, Python: l.Python, Hide: l.Hide, Say: p.say, Feedback: l.Feedback(),
+	}
+	if renderer, draws := l.Benchmark.(task.Renderer); draws {
+		options.Renderer = pooled{renderer, l.Pool}
+	}
+	if _, steps := l.Benchmark.(task.Stepper); steps {
+		options.Live = p.live
+	}
+	return workspace.Open(ctx, options)
 }
 
 func (p *practice) say(line string) { p.lab.Progress.Say(p.task.ID + ": " + line) }
@@ -72,14 +78,19 @@ func (p *practice) Sample(ctx context.Context, program git.Files, cases []task.C
 	return p.play(ctx, program, cases, false)
 }
 
-func (p *practice) play(ctx context.Context, program git.Files, cases []task.Case, keep bool) (_ []task.Episode, err error) {
+// admit reserves an episode for each case, if all are dev cases and the budget has room.
+func (p *practice) admit(cases []task.Case) error {
 	dev := p.task.Cases[task.Dev]
 	for _, c := range cases {
 		if !slices.Contains(dev, c) {
-			return nil, task.Misusef("case %s is not a dev case; choose from %s", c, task.FormatCases(dev))
+			return task.Misusef("case %s is not a dev case; choose from %s", c, task.FormatCases(dev))
 		}
 	}
-	if err := p.lab.meter.reserve(len(cases)); err != nil {
+	return p.lab.meter.reserve(len(cases))
+}
+
+func (p *practice) play(ctx context.Context, program git.Files, cases []task.Case, keep bool) (_ []task.Episode, err error) {
+	if err := p.admit(cases); err != nil {
 		return nil, err
 	}
 	played := map[task.Case]task.Episode{}
@@ -97,7 +108,7 @@ func (p *practice) play(ctx context.Context, program git.Files, cases []task.Cas
 	}
 	// An attempt that starts again plays anew, so its batches have no position.
 	err = p.lab.play(ctx, fmt.Sprintf("%s/sim/%.10s", p.key, rand.Text()), batch, program, func(e task.Episode) error {
-		played[e.Case] = e.ForAgent(p.task.Goals)
+		played[e.Case] = e.ForAgent(p.task.Goals).Under(p.lab.Feedback())
 		return p.charge(task.Usage{Episodes: 1})
 	})
 	if err != nil {
@@ -131,22 +142,3 @@ func (p *practice) derive(ctx context.Context, changed git.Files) (string, error
 }
 
 func (p *practice) EpisodesLeft() int { return p.lab.meter.episodesLeft() }
-
-func (p *practice) Cameras() []string {
-	if renderer, draws := p.lab.Benchmark.(task.Renderer); draws {
-		return renderer.Cameras(p.task)
-	}
-	return nil
-}
-
-func (p *practice) Frame(ctx context.Context, e task.Episode, camera string, tick int) (png []byte, err error) {
-	renderer, draws := p.lab.Benchmark.(task.Renderer)
-	if !draws {
-		return nil, errors.ErrUnsupported
-	}
-	err = p.lab.Pool.Do(ctx, func() error {
-		png, err = renderer.Frame(ctx, p.task, e.States, camera, tick)
-		return err
-	})
-	return png, err
-}

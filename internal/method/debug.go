@@ -2,14 +2,10 @@ package method
 
 import (
 	"context"
-	_ "embed"
 
 	"etude/internal/lab"
 	"etude/internal/task"
 )
-
-//go:embed debug.md
-var debugPrompt string
 
 // Debug makes one attempt at each task, then judges what the attempts left.
 func Debug(ctx context.Context, l *lab.Lab, plan Plan) ([]task.Result, error) {
@@ -19,7 +15,7 @@ func Debug(ctx context.Context, l *lab.Lab, plan Plan) ([]task.Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		briefs = append(briefs, lab.Brief{Key: "debug/" + t.ID, Role: "actor", Task: t, From: start, Prompt: debugPrompt})
+		briefs = append(briefs, lab.Brief{Key: "debug/" + t.ID, Role: "actor", Task: t, From: start, Prompt: debugPrompt(l.Feedback())})
 	}
 	works, err := l.Attempts(ctx, briefs)
 	if err != nil {

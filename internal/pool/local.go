@@ -58,11 +58,16 @@ func (p *Local) Play(ctx context.Context, benchmark task.Benchmark, batch task.B
 }
 
 // Do gives work a worker's turn, and tries it again after a host failure.
-func (p *Local) Do(ctx context.Context, work func() error) (err error) {
+func (p *Local) Do(ctx context.Context, work func() error) error {
 	if p.slots.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
 	defer p.slots.Release(1)
+	return Retry(work)
+}
+
+// Retry tries work again after a host failure.
+func Retry(work func() error) (err error) {
 	for range tries {
 		if err = work(); !task.IsHostFailure(err) {
 			break

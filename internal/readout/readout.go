@@ -42,7 +42,35 @@ func Score(r task.Result) string {
 		return goalScore(r, sandbox)
 	}
 	return fmt.Sprintf("%d/%d passed, %.0f%% (95%% interval %.0f-%.0f%%; %s, %s, %s)",
-		r.Passed, r.Cases, 100*r.Score, 100*r.Interval[0], 100*r.Interval[1], r.Split, r.Perception, sandbox)
+		r.Passed, r.Cases, 100*r.Score, 100*r.Interval[0], 100*r.Interval[1], r.Split, conditions(r.Conditions), sandbox)
+}
+
+// conditions names the perception level, and whatever else is not the default.
+func conditions(c task.Conditions) string {
+	text := c.Perception
+	if c.Robot != "" && c.Robot != "panda" {
+		text += ", " + c.Robot
+	}
+	if c.Scenes == "saved" {
+		text += ", saved scenes"
+	}
+	if c.Feedback != "" && c.Feedback != task.FeedbackFull {
+		text += ", feedback " + c.Feedback
+	}
+	return text
+}
+
+// Outcomes lists episodes by their outcome, and says no more of them.
+func Outcomes(w io.Writer, episodes []task.Episode) {
+	cases := map[task.Outcome][]task.Case{}
+	for _, e := range episodes {
+		cases[e.Outcome] = append(cases[e.Outcome], e.Case)
+	}
+	for _, outcome := range []task.Outcome{task.Pass, task.Fail, task.Crash, task.Timeout, task.Invalid} {
+		if len(cases[outcome]) > 0 {
+			fmt.Fprintf(w, "  %-7s %3d  cases %s\n", outcome, len(cases[outcome]), task.FormatCases(cases[outcome]))
+		}
+	}
 }
 
 // Table lists episodes by how they ended: passes first, then the commonest cause.

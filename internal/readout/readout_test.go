@@ -3,6 +3,7 @@ package readout
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -24,6 +25,7 @@ func TestNoTextOfAProgramSteersTheTerminal(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(piece).Draw(t, "text"), "")
 		call := task.Call{Output: text, File: text, Name: text, Status: text, Error: text, Args: []task.Arg{{Value: text}}, Result: map[string]any{text: text}}
+		call.ServedBy, call.Events = text, []task.Event{{Text: text, Detail: text}}
 		e := task.Episode{Cause: text, Trace: &task.Trace{Calls: []task.Call{call}, Output: text, Traceback: text, Result: text}}
 		var table strings.Builder
 		Table(&table, []task.Episode{e})
@@ -111,6 +113,43 @@ func TestParseSpan(t *testing.T) {
 	for _, text := range []string{"0", "-1", "9-3", "3-", "x"} {
 		if _, err := ParseSpan(text); !task.IsMisuse(err) {
 			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
+func TestTraceTellsWhatHappenedAndWhatServed(t *testing.T) {
+	call := task.Call{File: "program.py", Line: 2, Name: "move_to_pose", Status: task.StatusSuccess, Ticks: 9, ServedBy: "mink", Events: []task.Event{
+		{Tick: 4, Text: "grasped the cube"}, {Tick: 8, Text: "the cube slipped", Detail: "0.1 m up", Fault: true},
+	}}
+	want := `#1 program.py:2 move_to_pose() -> ok in 9 ticks [served by mink]
+  - tick 4: grasped the cube
+  ! tick 8: the cube slipped (0.1 m up)
+`
+	if got := trace(task.Episode{Trace: &task.Trace{Calls: []task.Call{call}}}, Span{}); !strings.HasSuffix(got, want) {
+		t.Errorf("got\n%s", got)
+	}
+
+	// Neither a loop, nor the middle of a long trace, nor lesser events hide a fault.
+	for _, line := range []func(int) int{func(int) int { return 1 }, func(i int) int { return i }} {
+		e := task.Episode{Trace: &task.Trace{}}
+		for i := range 1000 {
+			e.Trace.Calls = append(e.Trace.Calls, task.Call{Line: line(i), Name: "step", Status: task.StatusSuccess})
+		}
+		e.Trace.Calls[499].Events = append(slices.Repeat(call.Events[:1], 20), call.Events[1])
+		if got := trace(e, Span{}); !strings.Contains(got, "slipped (0.1 m up)\n  … 14 events left out\n… calls 501-") {
+			t.Errorf("got\n%s", got)
+		}
+	}
+}
+
+func TestScoreStatesWhatIsNotTheDefault(t *testing.T) {
+	for want, c := range map[string]task.Conditions{
+		"heldout, pixels, none)":                                     {Robot: "panda", Scenes: "seeded", Feedback: task.FeedbackFull},
+		"heldout, pixels, ur5e, saved scenes, feedback trace, none)": {Robot: "ur5e", Scenes: "saved", Feedback: task.FeedbackTrace},
+	} {
+		c.Perception, c.Sandbox, c.Sealed = "pixels", "none", true
+		if got := Score(task.Result{Split: task.Heldout, Conditions: c}); !strings.HasSuffix(got, want) {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

@@ -17,6 +17,9 @@ const (
 	mostCalls     = 60
 	mostLines     = 12
 	mostLineBytes = 300
+	mostEvents    = 6
+	// mostBlockBytes is how much a live block may print and have all of it shown.
+	mostBlockBytes = 8000
 )
 
 // A Span is a range of calls, counted from 1. The zero Span asks for an overview.
@@ -35,23 +38,69 @@ func Trace(w io.Writer, e task.Episode, span Span) {
 		fmt.Fprintf(w, " (%s)", Line(e.Cause))
 	}
 	fmt.Fprintln(w)
-	calls, whole := e.Trace.Calls, span != Span{}
-	previous := 0
+	listCalls(w, e.Trace.Calls, 0, span)
+	if whole := span != (Span{}); !whole || span.Last >= len(e.Trace.Calls) {
+		ending(w, e.Trace, "result = ", whole)
+	}
+}
+
+// Block writes what a block of a live episode did, given how many calls came before it.
+func Block(w io.Writer, b task.Block, earlier int) {
+	listCalls(w, b.Trace.Calls, earlier, Span{})
+	// A block is often run only for what it prints.
+	ending(w, &b.Trace, "= ", len(b.Trace.Output) <= mostBlockBytes)
+}
+
+func listCalls(w io.Writer, calls []task.Call, earlier int, span Span) {
+	whole, previous := span != Span{}, 0
 	for _, number := range chosen(calls, span) {
 		if number > previous+1 && !whole {
-			fmt.Fprintf(w, "… calls %d-%d left out; --calls shows any\n", previous+1, number-1)
+			fmt.Fprintf(w, "… calls %d-%d left out; --calls shows any\n", earlier+previous+1, earlier+number-1)
 		}
 		previous = number
 		prints(w, calls[number-1].Output, whole)
-		fmt.Fprintf(w, "#%d %s\n", number, Line(describe(calls[number-1])))
+		writeCall(w, "", earlier+number, calls[number-1], whole)
 	}
-	if !whole || span.Last >= len(calls) {
-		prints(w, e.Trace.Output, whole)
-		fmt.Fprint(w, Plain(e.Trace.Traceback))
-		if e.Trace.Result != "" {
-			fmt.Fprintf(w, "result = %s\n", Line(e.Trace.Result))
+}
+
+// writeCall marks an event with ! if it can explain a failure, and otherwise with -.
+func writeCall(w io.Writer, prefix string, number int, call task.Call, whole bool) {
+	fmt.Fprintf(w, "%s#%d %s\n", prefix, number, Line(describe(call)))
+	shown := 0
+	for i, event := range call.Events {
+		if !whole && i >= mostEvents && (!event.Fault || shown >= 2*mostEvents) {
+			continue
 		}
+		mark, text := "-", event.Text
+		if shown++; event.Fault {
+			mark = "!"
+		}
+		if event.Detail != "" {
+			text += " (" + event.Detail + ")"
+		}
+		fmt.Fprintf(w, "%*s  %s tick %d: %s\n", len(prefix), "", mark, event.Tick, Line(text))
 	}
+	if left := len(call.Events) - shown; left > 0 {
+		fmt.Fprintf(w, "%*s  … %s left out\n", len(prefix), "", Count(left, "event"))
+	}
+}
+
+func ending(w io.Writer, trace *task.Trace, resultPrefix string, whole bool) {
+	prints(w, trace.Output, whole)
+	fmt.Fprint(w, Plain(trace.Traceback))
+	if trace.Result != "" {
+		fmt.Fprintln(w, resultPrefix+Line(trace.Result))
+	}
+}
+
+// Trouble says what went wrong in a call, if anything did.
+func Trouble(call task.Call) string {
+	if at := slices.IndexFunc(call.Events, func(e task.Event) bool { return e.Fault }); at >= 0 {
+		return Line(call.Events[at].Text)
+	} else if call.Status != task.StatusSuccess {
+		return Line(call.Status + ": " + call.Error)
+	}
+	return ""
 }
 
 // chosen returns the numbers of the calls to show.
@@ -59,15 +108,18 @@ func chosen(calls []task.Call, span Span) []int {
 	var numbers []int
 	alike := func(a, b task.Call) bool { return a.Place() == b.Place() && a.Name == b.Name && a.Status == b.Status }
 	for i, call := range calls {
-		inLoop := len(calls) > mostCalls && i > 0 && i < len(calls)-1 && alike(calls[i-1], call) && alike(call, calls[i+1])
+		inLoop := len(calls) > mostCalls && i > 0 && i < len(calls)-1 && alike(calls[i-1], call) && alike(call, calls[i+1]) && len(call.Events) == 0
 		if span.First <= i+1 && i+1 <= span.Last || span == (Span{}) && !inLoop {
 			numbers = append(numbers, i+1)
 		}
 	}
-	if span == (Span{}) && len(numbers) > mostCalls {
-		return slices.Delete(numbers, mostCalls/2, len(numbers)-mostCalls/2)
+	if span != (Span{}) || len(numbers) <= mostCalls {
+		return numbers
 	}
-	return numbers
+	// The middle goes, but for its first calls in which something happened.
+	from, to := mostCalls/2, len(numbers)-mostCalls/2
+	eventful := slices.DeleteFunc(slices.Clone(numbers[from:to]), func(number int) bool { return len(calls[number-1].Events) == 0 })
+	return slices.Replace(numbers, from, to, eventful[:min(len(eventful), mostCalls/2)]...)
 }
 
 func prints(w io.Writer, output string, whole bool) {
@@ -105,7 +157,10 @@ func describe(call task.Call) string {
 	if call.Ticks > 0 {
 		text += fmt.Sprintf(" in %d ticks", call.Ticks)
 	}
-	return strings.TrimSuffix(text, ";")
+	if text = strings.TrimSuffix(text, ";"); call.ServedBy != "" {
+		text += " [served by " + call.ServedBy + "]"
+	}
+	return text
 }
 
 // value rounds to a millimetre or a milliradian.

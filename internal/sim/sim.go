@@ -37,6 +37,8 @@ type Request struct {
 	Dir  string   `json:"dir"`
 	// Streams are the client's standard input, output and error, for `sim exec`.
 	Streams []*os.File `json:"-"`
+	// Console is the client's standard input and output, for any other command.
+	Console *Console `json:"-"`
 }
 
 // An Answer is what the client prints, and its exit status.
@@ -120,8 +122,10 @@ func answer(ctx context.Context, conn *net.UnixConn, handle Handler) {
 	if json.NewDecoder(io.LimitReader(conn, maxRequestKB<<10)).Decode(&request) == nil {
 		listening, hangUp := context.WithCancel(ctx)
 		defer hangUp()
+		request.Console = newConsole(conn)
+		defer request.Console.Close()
 		go func() {
-			_, _ = io.Copy(io.Discard, conn)
+			request.Console.receive()
 			hangUp()
 		}()
 		reply = handle(listening, request)

@@ -1,10 +1,25 @@
 """`sim`: hands its arguments to etude, and prints the answer. It knows nothing else."""
 
 import array
+import binascii
+import contextlib
 import json
 import os
 import socket
 import sys
+import threading
+
+
+def forward_input(line: socket.socket) -> None:
+    """Send standard input in pieces, each after its length. An empty piece ends it."""
+    piece = b" "
+    with contextlib.suppress(OSError):
+        while piece:
+            try:
+                piece = os.read(0, 0xFFFF) if sys.stdin else b""
+            except OSError:  # it is open only for writing
+                piece = b""
+            line.sendall(len(piece).to_bytes(2, "big") + piece)
 
 
 def main() -> int:
@@ -18,7 +33,14 @@ def main() -> int:
         line.connect("socket")
         line.sendmsg([b" "], streams if sys.argv[1:2] == ["exec"] else [])
         line.sendall(request)
-        answer = json.load(line.makefile("rb"))
+        messages = line.makefile("rb")
+        answer = json.loads(messages.readline())
+        while "exit" not in answer:
+            if answer.get("read"):
+                threading.Thread(target=forward_input, args=(line,), daemon=True).start()
+            sys.stdout.buffer.write(binascii.a2b_base64(answer.get("write", "")))
+            sys.stdout.flush()
+            answer = json.loads(messages.readline())
     except (OSError, ValueError):
         print("sim: etude has closed this workspace", file=sys.stderr)
         return 3

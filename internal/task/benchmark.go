@@ -29,8 +29,48 @@ type Batch struct {
 type Renderer interface {
 	// Cameras lists a task's cameras, the default first.
 	Cameras(t Task) []string
-	// Frame returns a PNG of the scene at one tick.
-	Frame(ctx context.Context, t Task, states []byte, camera string, tick int) ([]byte, error)
+	// Sensors lists those of the cameras that a program has too.
+	Sensors(t Task) []string
+	// Frame returns a PNG of one shot, and whether its call had anything to draw over it.
+	Frame(ctx context.Context, t Task, states []byte, camera string, shot Shot) (png []byte, marked bool, err error)
+	// Sheet returns a PNG of as many of the shots as fit, side by side.
+	Sheet(ctx context.Context, t Task, states []byte, camera string, shots []Shot) ([]byte, error)
 	// Video returns a WebM of the whole episode.
 	Video(ctx context.Context, t Task, states []byte, camera string) ([]byte, error)
+}
+
+// A Shot is a moment of an episode.
+type Shot struct {
+	Tick int
+	// Call numbers, from 1, the call whose masks, grasps and targets are drawn. 0 is none.
+	Call int
+	// Label and Trouble, which says what went wrong, are written on a sheet.
+	Label, Trouble string
+}
+
+// A Stepper is a Benchmark that can play an episode one block of code at a time.
+type Stepper interface {
+	// Live begins an episode, whose blocks may import the program's modules. It
+	// lasts until it is closed or ctx ends.
+	Live(ctx context.Context, t Task, program Program, c Case) (Live, error)
+}
+
+// A Live is an episode that waits for its next block. It is for one goroutine at a time.
+type Live interface {
+	// Episode is the episode so far, judged as if the latest block were a program's end.
+	Episode() Episode
+	// Run returns an error only for a host failure or the context's end. After that only Close works.
+	Run(name, source string) (Block, error)
+	Close()
+}
+
+// A Block is what came of running one piece of code in a Live.
+type Block struct {
+	// Kept is the text that does the same in a program. It is empty if the block
+	// did not compile, and so did nothing.
+	Kept string
+	// Fatal is true if the block broke a limit or killed the program, so that none can follow.
+	Fatal bool
+	// Trace is the block's own. Its Result is the value of the block's last line.
+	Trace Trace
 }

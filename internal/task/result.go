@@ -16,19 +16,6 @@ type Conditions struct {
 	Versions map[string]string `json:"versions"`
 }
 
-// How much an agent learns of a dev episode.
-const (
-	// FeedbackFull adds what only the simulator knows: events and progress.
-	FeedbackFull = "full"
-	// FeedbackTrace is ASPIRE's evidence: calls, frames with overlays, and videos.
-	FeedbackTrace = "trace"
-	// FeedbackOutcome is the outcome alone.
-	FeedbackOutcome = "outcome"
-)
-
-// Feedbacks lists the levels, the default first.
-var Feedbacks = []string{FeedbackFull, FeedbackTrace, FeedbackOutcome}
-
 // A Result is one program's score on a set of cases that was fixed beforehand.
 type Result struct {
 	Task    string  `json:"task"`

@@ -8,24 +8,49 @@ import (
 	"github.com/spf13/cobra"
 
 	"etude/internal/readout"
+	"etude/internal/sim"
 	"etude/internal/suggest"
 	"etude/internal/task"
 )
 
 const defaultTimeout = 10 * time.Minute
 
-// commands builds sim's command line. Runs that it starts last as long as ctx.
-func (w *Workspace) commands(ctx context.Context) *cobra.Command {
+// A use is one use of sim, from a shell or over MCP.
+type use struct {
+	*Workspace
+	// lasting ends with the workspace. A command ends with its client, but what it started goes on.
+	lasting context.Context
+	// console is nil over MCP.
+	console *sim.Console
+	// pictures are the PNGs that the command drew.
+	pictures [][]byte
+}
+
+// commands builds sim's command line, of what the benchmark can do and the feedback allows.
+func (u *use) commands() *cobra.Command {
 	root := &cobra.Command{
 		Use: "sim", Short: "Play this workspace's program on dev cases, and see what happened",
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(w.runCommand(ctx), w.waitCommand(), w.stopCommand(), w.traceCommand())
-	if len(w.options.Player.Cameras()) > 0 {
-		root.AddCommand(w.frameCommand())
+	o := u.options
+	root.AddCommand(u.runCommand(u.lasting), u.waitCommand(), u.stopCommand())
+	if o.Feedback != task.FeedbackOutcome {
+		root.AddCommand(u.traceCommand())
 	}
-	if w.options.Desk != nil {
-		root.AddCommand(w.noteCommand())
+	if o.Feedback != task.FeedbackOutcome && o.Renderer != nil {
+		root.AddCommand(u.frameCommand(), u.sheetCommand(), u.videoCommand())
+	}
+	if o.Feedback == task.FeedbackFull && o.Desk == nil {
+		root.AddCommand(u.diffCommand())
+	}
+	if u.stepsLive() {
+		root.AddCommand(u.liveCommand())
+	}
+	if o.Desk != nil {
+		root.AddCommand(u.noteCommand())
+	}
+	if u.console != nil {
+		root.AddCommand(u.mcpCommand())
 	}
 	suggest.Teach(root)
 	return root
@@ -37,6 +62,9 @@ func timeoutFlag(cmd *cobra.Command) *time.Duration {
 
 func (w *Workspace) runCommand(ctx context.Context) *cobra.Command {
 	cmd := &cobra.Command{Use: "run", Short: "Play dev cases, and group the failures by cause", Args: cobra.NoArgs}
+	if w.options.Feedback == task.FeedbackOutcome {
+		cmd.Short = "Play dev cases, and list their outcomes"
+	}
 	list := cmd.Flags().String("cases", task.FormatCases(w.options.Task.Cases[task.Dev]), "dev cases to play")
 	timeout := timeoutFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -106,7 +134,7 @@ func (w *Workspace) traceCommand() *cobra.Command {
 		}
 		e, err := w.episode(args)
 		if err == nil {
-			readout.Trace(cmd.OutOrStdout(), e, span)
+			readout.Trace(cmd.OutOrStdout(), e.Episode, span)
 		}
 		return err
 	}

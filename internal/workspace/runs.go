@@ -2,10 +2,12 @@ package workspace
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"slices"
 	"time"
 
@@ -48,8 +50,8 @@ func (w *Workspace) forget(r *run) {
 	w.runs = slices.DeleteFunc(w.runs, func(other *run) bool { return other == r })
 }
 
-// start plays the program as it is now, whatever the agent does to it meanwhile.
-func (w *Workspace) start(ctx context.Context, cases []task.Case) (*run, error) {
+// snapshot reads the program, and words for the agent what it can mend.
+func (w *Workspace) snapshot(ctx context.Context) (git.Files, error) {
 	program, err := w.read(ctx)
 	if unfit, is := errors.AsType[*git.Unfit](err); is {
 		return nil, &task.Misuse{Err: unfit}
@@ -57,7 +59,22 @@ func (w *Workspace) start(ctx context.Context, cases []task.Case) (*run, error) 
 		return nil, task.Misusef("cannot read all of the workspace: %w", pathErr.Err)
 	} else if errors.Is(err, git.ErrTooLarge) {
 		return nil, task.Misusef("%w; move the rest to /tmp", err)
-	} else if err != nil {
+	}
+	return program, err
+}
+
+func fingerprint(program git.Files) string {
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(program)) {
+		fmt.Fprintf(hash, "%q %d %s", name, len(program[name].Data), program[name].Data)
+	}
+	return string(hash.Sum(nil))
+}
+
+// start plays the program as it is now, whatever the agent does to it meanwhile.
+func (w *Workspace) start(ctx context.Context, cases []task.Case) (*run, error) {
+	program, err := w.snapshot(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if _, has := program[w.options.Task.Entry]; !has && w.options.Desk == nil {
@@ -75,19 +92,22 @@ func (w *Workspace) start(ctx context.Context, cases []task.Case) (*run, error) 
 		defer close(r.done)
 		defer r.cancel()
 		r.episodes, r.err = w.options.Player.Play(ctx, program, cases)
-		w.record(r)
+		w.record(r, fingerprint(program))
 	})
 	return r, nil
 }
 
-func (w *Workspace) record(r *run) {
+func (w *Workspace) record(r *run, program string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if r.err == nil || task.IsHostFailure(r.err) {
 		w.failure = r.err
 	}
 	for _, e := range r.episodes {
-		w.latest[e.Case] = e
+		w.latest[e.Case] = readout.Played{Episode: e, Name: string(e.Case), Program: program}
+		if e.Outcome == task.Pass {
+			w.passed[e.Case] = w.latest[e.Case]
+		}
 	}
 	if r.err == nil {
 		w.last = r.episodes
@@ -118,14 +138,21 @@ func (w *Workspace) report(ctx context.Context, out io.Writer, timeout time.Dura
 	return nil
 }
 
+// budgetLeft ends a line, if there is a budget of episodes.
+func (w *Workspace) budgetLeft() string {
+	if left := w.options.Player.EpisodesLeft(); left >= 0 {
+		return fmt.Sprintf("; %d episodes left in the budget", left)
+	}
+	return ""
+}
+
 func (w *Workspace) summarise(out io.Writer, episodes []task.Episode) {
 	goals := w.options.Task.Goals
-	fmt.Fprint(out, readout.Tally(goals, episodes))
-	if left := w.options.Player.EpisodesLeft(); left >= 0 {
-		fmt.Fprintf(out, "; %d episodes left in the budget", left)
-	}
-	if fmt.Fprintln(out); len(goals) > 0 {
+	if fmt.Fprintln(out, readout.Tally(goals, episodes)+w.budgetLeft()); len(goals) > 0 {
 		readout.Evaluations(out, episodes)
+		return
+	} else if w.options.Feedback == task.FeedbackOutcome {
+		readout.Outcomes(out, episodes)
 		return
 	}
 	readout.Table(out, episodes)
@@ -139,18 +166,23 @@ func (w *Workspace) summarise(out io.Writer, episodes []task.Episode) {
 
 // episode returns the latest episode of the named case or, with none named, the
 // first failure of the latest run.
-func (w *Workspace) episode(args []string) (task.Episode, error) {
+func (w *Workspace) episode(args []string) (readout.Played, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(args) == 0 && len(w.last) > 0 {
-		return readout.FirstFailure(w.last), nil
+		return w.latest[readout.FirstFailure(w.last).Case], nil
 	} else if len(args) == 0 {
-		return task.Episode{}, task.Misusef("nothing has been played yet; start with `sim run`")
+		args = []string{liveName}
 	}
 	e, played := w.latest[task.Case(args[0])]
-	if !played {
-		return e, task.Misusef("case %.20q has not been played here; `sim run --cases` plays any of %s",
-			args[0], task.FormatCases(w.options.Task.Cases[task.Dev]))
+	switch {
+	case played:
+		return e, nil
+	case args[0] == liveName && len(w.last) == 0:
+		return e, task.Misusef("nothing has been played yet; start with `sim run`")
+	case args[0] == liveName && w.stepsLive():
+		return e, errNotLive
 	}
-	return e, nil
+	return e, task.Misusef("case %.20q has not been played here; `sim run --cases` plays any of %s",
+		args[0], task.FormatCases(w.options.Task.Cases[task.Dev]))
 }

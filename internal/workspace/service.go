@@ -15,16 +15,8 @@ var errStillGoing = errors.New("timed out, and the run is still going: `sim wait
 // serve answers sim, whose client runs in the given Python.
 func (w *Workspace) serve(ctx context.Context, python string) error {
 	ctx, cancel := context.WithCancel(ctx)
-	// A command ends with its client. A run that it started goes on.
 	stop, err := sim.Serve(ctx, w.tools, w.seen, python, func(listening context.Context, request sim.Request) sim.Answer {
-		var stdout strings.Builder
-		root := w.commands(ctx)
-		root.SetArgs(append([]string{}, request.Args...)) // never nil, which would mean etude's own
-		root.SetOut(&stdout)
-		root.SetErr(&stdout)
-		reply := w.explain(root.ExecuteContext(listening))
-		reply.Stdout = stdout.String()
-		return reply
+		return (&use{Workspace: w, lasting: ctx, console: request.Console}).execute(listening, request.Args)
 	})
 	if err != nil {
 		cancel()
@@ -35,6 +27,17 @@ func (w *Workspace) serve(ctx context.Context, python string) error {
 		stop()
 	}
 	return nil
+}
+
+func (u *use) execute(ctx context.Context, args []string) sim.Answer {
+	var stdout strings.Builder
+	root := u.commands()
+	root.SetArgs(append([]string{}, args...)) // never nil, which would mean etude's own
+	root.SetOut(&stdout)
+	root.SetErr(&stdout)
+	reply := u.explain(root.ExecuteContext(ctx))
+	reply.Stdout = stdout.String()
+	return reply
 }
 
 // explain words an error for the agent. Only errors written for it get

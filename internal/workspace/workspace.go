@@ -36,8 +36,6 @@ type Player interface {
 	Sample(ctx context.Context, program git.Files, cases []task.Case) ([]task.Episode, error)
 	// EpisodesLeft is negative if there is no such budget.
 	EpisodesLeft() int
-	Cameras() []string
-	Frame(ctx context.Context, e task.Episode, camera string, tick int) ([]byte, error)
 }
 
 // A Desk is a checkout of a repository, lent to one attempt. It takes the place
@@ -63,6 +61,12 @@ type Options struct {
 	Guide   map[string]string
 	Program git.Files
 	Player  Player
+	// Feedback is one of task.Feedbacks. It decides which commands sim has.
+	Feedback string
+	// Renderer and Live are nil where the benchmark cannot do that. Live keeps
+	// the Player's rules, and is charged as one episode.
+	Renderer task.Renderer
+	Live     func(ctx context.Context, program git.Files, c task.Case) (task.Live, error)
 	// Desk, if set, stands for Dir, Guide, Program, Sandbox, Python and Hide. The
 	// Player is then given only the files that have changed.
 	Desk    Desk
@@ -83,11 +87,13 @@ type Workspace struct {
 	spec sandbox.Spec
 	stop func()
 	busy sync.WaitGroup
+	live *liveEpisode
 
 	mu         sync.Mutex
 	runs       []*run
-	latest     map[task.Case]task.Episode
-	last       []task.Episode // of the latest run
+	latest     map[task.Case]readout.Played
+	passed     map[task.Case]readout.Played // the latest that did
+	last       []task.Episode               // of the latest run
 	hypothesis string
 	// failure is the host failure that ended the latest run, if one did.
 	failure error
@@ -99,7 +105,7 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{options: options, tools: tools, latest: map[task.Case]task.Episode{}}
+	w := &Workspace{options: options, tools: tools, live: &liveEpisode{}, latest: map[task.Case]readout.Played{}, passed: map[task.Case]readout.Played{}}
 	if options.Desk != nil {
 		err = w.serve(ctx, w.takeDesk())
 	} else if err = errors.Join(w.furnish(), w.installPython()); err == nil {
@@ -131,6 +137,7 @@ func (w *Workspace) furnish() error {
 func (w *Workspace) Close() error {
 	w.stop()
 	w.busy.Wait()
+	w.live.close()
 	return os.RemoveAll(w.tools)
 }
 

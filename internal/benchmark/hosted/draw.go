@@ -2,14 +2,34 @@ package hosted
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"etude/internal/episode/wire"
 	"etude/internal/task"
 )
 
+// Sensors implements task.Renderer. They are ASPIRE's: the default camera, and one on each wrist.
+func (b *Benchmark) Sensors(t task.Task) []string {
+	cameras := b.Cameras(t)
+	return slices.DeleteFunc(slices.Clone(cameras), func(name string) bool {
+		return name != cameras[0] && !strings.HasSuffix(name, "_eye_in_hand")
+	})
+}
+
 // Frame implements task.Renderer.
-func (b *Benchmark) Frame(ctx context.Context, t task.Task, states []byte, camera string, tick int) ([]byte, error) {
-	answer, err := b.ask(ctx, wire.Map{"op": "frame", "task": t.ID, "states": states, "camera": camera, "tick": tick})
+func (b *Benchmark) Frame(ctx context.Context, t task.Task, states []byte, camera string, shot task.Shot) ([]byte, bool, error) {
+	answer, err := b.ask(ctx, wire.Map{"op": "frame", "task": t.ID, "states": states, "camera": camera, "tick": shot.Tick, "call": shot.Call})
+	return wire.Get[[]byte](answer, "data"), wire.Get[bool](answer, "marked"), err
+}
+
+// Sheet implements task.Renderer.
+func (b *Benchmark) Sheet(ctx context.Context, t task.Task, states []byte, camera string, shots []task.Shot) ([]byte, error) {
+	list := make([]any, len(shots))
+	for i, shot := range shots {
+		list[i] = wire.Map{"tick": shot.Tick, "call": shot.Call, "label": shot.Label, "trouble": shot.Trouble}
+	}
+	answer, err := b.ask(ctx, wire.Map{"op": "sheet", "task": t.ID, "states": states, "camera": camera, "shots": list})
 	return wire.Get[[]byte](answer, "data"), err
 }
 

@@ -1,5 +1,6 @@
-"""Pictures and videos of a finished episode, drawn from its record."""
+"""Pictures and videos of an episode, drawn from its record."""
 
+import functools
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -7,23 +8,36 @@ from pathlib import Path
 import cv2
 
 from etude import wire
-from etude.host import render, scenes
+from etude.host import render, scenes, sheet
+from etude.host.overlay import Overlay, Pixels
+from etude.host.values import Value
 
 _TICKS_PER_FRAME = 5
 _VIDEO_SPEED = 4  # these arms are slow to watch
 
 
 class Replay:
-    """The host protocol's requests about an episode that is over."""
+    """The host protocol's requests about a recorded episode."""
 
     def __init__(self, studio: Callable[[str], render.Studio]) -> None:
         self._studio = studio
 
-    def frame(self, task: str, states: bytes, camera: str, tick: int) -> wire.Message:
-        view = self._studio(task).view(wire.unpack(states), tick, camera)
-        return {"data": cv2.imencode(".png", view.image.rgb[..., ::-1])[1].tobytes()}
+    def frame(self, task: str, states: bytes, camera: str, tick: int, call: int = 0) -> Value:
+        """Draw one tick, with the marks of the call that has that number."""
+        record = wire.unpack(states)
+        picture = self._picture(task, record, camera, tick, call)
+        return {"data": _png(picture), "marked": str(call) in record.get("marks", {})}
 
-    def video(self, task: str, states: bytes, camera: str) -> wire.Message:
+    def sheet(self, task: str, states: bytes, camera: str, shots: list[Value]) -> Value:
+        record = wire.unpack(states)
+        shots = sheet.choose(shots, record.get("marks", {}))
+        pictures = [
+            self._picture(task, record, camera, shot["tick"], shot["call"], sheet.SCALE)
+            for shot in shots
+        ]
+        return {"data": _png(sheet.lay_out(shots, pictures))}
+
+    def video(self, task: str, states: bytes, camera: str) -> Value:
         studio, record = self._studio(task), wire.unpack(states)
         last = len(record["qpos"]) - 1
         rate = scenes.CONTROL_HZ * _VIDEO_SPEED / _TICKS_PER_FRAME
@@ -35,3 +49,15 @@ class Replay:
                 writer.write(studio.view(record, tick, camera).image.rgb[..., ::-1])
             writer.release()
             return {"data": path.read_bytes()}
+
+    def _picture(
+        self, task: str, record: Value, camera: str, tick: int, call: int, scale: float = 1.0
+    ) -> Pixels:
+        view_from = functools.cache(functools.partial(self._studio(task).view, record, tick))
+        overlay = Overlay(view_from(camera), camera, scale)
+        overlay.draw(record.get("marks", {}).get(str(call), {}), view_from)
+        return overlay.pixels
+
+
+def _png(pixels: Pixels) -> bytes:
+    return cv2.imencode(".png", pixels[..., ::-1])[1].tobytes()

@@ -1,46 +1,36 @@
 """Runs one program for one episode."""
 
 import builtins
-import contextlib
 import os
 import random
-import reprlib
 import sys
-import traceback
 import types
 from pathlib import Path
 
 import numpy as np
 
 from etude import wire
+from etude.program import live
 from etude.program.client import Client, flush_prints
+from etude.program.report import brief, describe
 from etude.program.values import CONSTRUCTORS
 
-_OURS = str(Path(__file__).parent.parent)
 
-
-def describe(error: BaseException, folder: str) -> wire.Message:
-    """Report an exception without our own frames, and with the program's paths kept short."""
-    report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [f for f in report.stack if not f.filename.startswith((_OURS, "<string>"))]
-    text = "".join(report.format()).replace(folder + os.sep, "")
-    own = [frame for frame in report.stack if frame.filename.startswith(folder)]
-    where = f"{os.path.relpath(own[-1].filename, folder)}:{own[-1].lineno}" if own else ""
-    if isinstance(error, SyntaxError) and (error.filename or "").startswith(folder):
-        where = f"{os.path.relpath(str(error.filename), folder)}:{error.lineno}"
-    return {"exception": type(error).__name__, "where": where, "traceback": text[-8000:]}
-
-
-def run(folder: str, entry: str) -> wire.Message:
-    path = Path(folder, entry)
+def enter(folder: str, entry: str) -> types.ModuleType:
+    """Make this process look as if Python had been started on the entry."""
     module = sys.modules["__main__"] = types.ModuleType("__main__")
-    module.__file__ = str(path)
+    module.__file__ = str(Path(folder, entry))
     sys.argv = [entry]
     sys.path.insert(0, folder)
     os.chdir(folder)
     # The same in every episode: replays agree, and the case stays unknown.
     random.seed(0)
     np.random.seed(0)
+    return module
+
+
+def run(module: types.ModuleType, folder: str, entry: str) -> wire.Message:
+    path = Path(folder, entry)
     end: wire.Message = {"op": "end"}
     try:
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
@@ -48,11 +38,7 @@ def run(folder: str, entry: str) -> wire.Message:
         if not isinstance(error, SystemExit) or error.code not in (None, 0):
             end |= describe(error, folder)
     if hasattr(module, "result"):
-        brief = reprlib.Repr()
-        brief.maxstring = brief.maxother = 500
-        brief.maxdict = brief.maxlist = brief.maxtuple = 20
-        with contextlib.suppress(Exception):  # as for an integer too long to print
-            end["result"] = brief.repr(module.result)
+        end["result"] = brief(module.result)
     return end
 
 
@@ -70,10 +56,12 @@ def main() -> None:
     channel = wire.Channel()
     channel.send(wire.pack({"op": "ready"}))
     start = wire.unpack(channel.receive())
-    client = Client(channel, start["folder"])
+    folder, entry = start["folder"], start["entry"]
+    client = (live.Console if start.get("live") else Client)(channel, folder)
     # As builtins, the names reach the program's own modules too.
     vars(builtins).update(api(client, start["calls"]))
-    end = run(start["folder"], start["entry"])
+    module = enter(folder, entry)
+    end = client.serve(module) if isinstance(client, live.Console) else run(module, folder, entry)
     if client.forked:
         flush_prints()
     else:
