@@ -81,20 +81,19 @@ class Studio:
         self._stage.set(record["qpos"][tick], changes, camera, sites)
 
 
-def _compile_once(xml: str) -> mujoco.MjModel:
-    """Keep MuJoCo from caching 100 MB of meshes and textures that will not be loaded again."""
-    cache = mujoco.mj_getCache()
-    capacity = mujoco.mj_getCacheCapacity(cache)
-    mujoco.mj_setCacheCapacity(cache, mujoco.mj_getCacheSize(cache))
-    try:
-        return mujoco.MjModel.from_xml_string(xml)
-    finally:
-        mujoco.mj_setCacheCapacity(cache, capacity)
+def compile_once(xml: str) -> mujoco.MjModel:
+    """Keep MuJoCo from caching 100 MB and more of looks that will not be loaded again.
+
+    To bound the cache instead is not safe: once it is full, MuJoCo 3.3 can crash or hang.
+    """
+    model = mujoco.MjModel.from_xml_string(xml)
+    mujoco.mj_clearCache(mujoco.mj_getCache())
+    return model
 
 
 class _Stage:
     def __init__(self, xml: str) -> None:
-        model = self.model = _compile_once(xml)
+        model = self.model = compile_once(xml)
         model.vis.global_.offwidth, model.vis.global_.offheight = WIDTH, HEIGHT
         # Multisampling and reflections triple a frame's cost on a CPU.
         model.vis.quality.offsamples = 0

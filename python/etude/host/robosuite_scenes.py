@@ -1,5 +1,7 @@
 """robosuite's seven tasks, built as ASPIRE v1.0 builds them."""
 
+import functools
+import xml.etree.ElementTree as ET
 from typing import Any
 
 import numpy as np
@@ -37,6 +39,23 @@ class Restack(robosuite.Stack):  # type: ignore[misc]
         return float(self._check_success())
 
 
+@functools.cache
+def _with_mended_sawyer(kind: Any) -> Any:
+    """robosuite's Sawyer predates MuJoCo 3, and does not work on it as it is."""
+
+    def load_model(env: Any) -> None:
+        kind._load_model(env)
+        # Some meshes that are only drawn have no volume.
+        for mesh in env.model.asset.iter("mesh"):
+            if mesh.get("name").startswith("robot0_"):
+                mesh.set("inertia", "shell")
+        # The first link grazes the base, and the friction would lock its joint.
+        bodies = {"body1": "robot0_right_arm_base_link", "body2": "robot0_right_l0"}
+        ET.SubElement(env.model.contact, "exclude", bodies)
+
+    return type(kind.__name__, (kind,), {"_load_model": load_model})
+
+
 # Each task's environment, and the bodies that its robots have reason to hold.
 _TASKS = {
     "cube_lifting": (robosuite.Lift, ["cube_main"]),
@@ -65,6 +84,8 @@ class RobosuiteScene(scenes.Scene):
         options = {}
         if name.startswith("two_arm"):
             self._robots, options = self._robots * 2, {"env_configuration": "single-arm-opposed"}
+        if settings.robot == "sawyer":
+            kind = _with_mended_sawyer(kind)
         # Building and resetting both draw numbers, and ASPIRE's scenes need both.
         np.random.seed(seed)
         env = scenes.make(kind, looks, robots=self._robots, reward_shaping=self.shaped, **options)
