@@ -1,4 +1,4 @@
-"""Lift the red cube. Needs only perception level `pixels`."""
+"""Lift the red cube, with any of the arms. Needs only perception level `pixels`."""
 
 import numpy as np
 
@@ -18,13 +18,23 @@ def find_top(text):
     return top.mean(axis=0), yaws[np.argmin(np.ptp(along, axis=0) + np.ptp(across, axis=0))]
 
 
+def nearest_yaw(yaw):
+    """Of the four ways to hold a cube, take the one that turns the wrist least."""
+    fingers = get_robot_state().end_effector_poses["primary"].as_matrix()[:2, 0]
+    now = np.arctan2(fingers[1], fingers[0])
+    return now + (yaw - now + np.pi / 4) % (np.pi / 2) - np.pi / 4
+
+
 def reach(position, yaw):
-    """Point the gripper down. At yaw 0 its fingers close along y, as they start."""
-    half = yaw / 2 + np.pi / 4
-    move_to_pose(Pose(position, [0, np.cos(half), np.sin(half), 0], "robot0_base"))
+    """Point the gripper down, with its fingers closing along the yaw."""
+    pose = Pose(position, [0, np.cos(yaw / 2), np.sin(yaw / 2), 0], "robot0_base")
+    # A long move runs out of time on its way.
+    if move_to_pose(pose).status == "timeout":
+        move_to_pose(pose)
 
 
 top, yaw = find_top("red cube")
+yaw = nearest_yaw(yaw)
 reach(top + [0, 0, HOVER_M], yaw)
 reach(top - [0, 0, GRASP_DEPTH_M], yaw)
 close_gripper()
