@@ -39,7 +39,7 @@ func TestSimServesItsCommandsOverMCP(t *testing.T) {
 	}{
 		{"trace", nil, "sim: nothing has been played yet", 0},
 		{"live_run", nil, "sim: the block is empty", 0},
-		{"live_run", arguments{"code": "-1; print('é')\nclose_gripper()"}, "  | é\n#1 block1:2 close_gripper()", 0},
+		{"live_run", arguments{"code": "-1; print('é')\nclose_gripper()", "frame": true}, "  | é\n#1 block1:2 close_gripper()", 1},
 		{"live_save", arguments{"file": "program.py"}, "saved 1 block", 0},
 		{"live_stop", nil, "stopped after 1 block", 0},
 		{"run", arguments{"cases": "101"}, "0/1 passed", 0},

@@ -9,7 +9,7 @@ import (
 	"etude/internal/task"
 )
 
-// A Live implements task.Live. Its blocks share one program's sandbox and
+// A Live is all of a task.Live but its pictures. Its blocks share one program's sandbox and
 // limits. The time between them counts for nothing.
 type Live struct {
 	ctx     context.Context

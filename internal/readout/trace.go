@@ -180,10 +180,14 @@ func value(v any) string {
 		}
 		return strconv.Quote(v)
 	case []any:
+		between := " "
 		for _, item := range v {
+			if _, hasFields := item.(map[string]any); hasFields {
+				between = "; "
+			}
 			parts = append(parts, value(item))
 		}
-		return "[" + strings.Join(parts, " ") + "]"
+		return "[" + strings.Join(parts, between) + "]"
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			parts = append(parts, key+"="+value(v[key]))

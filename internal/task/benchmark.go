@@ -31,6 +31,11 @@ type Renderer interface {
 	Cameras(t Task) []string
 	// Sensors lists those of the cameras that a program has too.
 	Sensors(t Task) []string
+	Painter
+}
+
+// A Painter draws an episode from its States.
+type Painter interface {
 	// Frame returns a PNG of one shot, and whether its call had anything to draw over it.
 	Frame(ctx context.Context, t Task, states []byte, camera string, shot Shot) (png []byte, marked bool, err error)
 	// Sheet returns a PNG of as many of the shots as fit, side by side.
@@ -61,6 +66,9 @@ type Live interface {
 	Episode() Episode
 	// Run returns an error only for a host failure or the context's end. After that only Close works.
 	Run(name, source string) (Block, error)
+	// Painter draws with the episode's own simulator, which has the scene loaded.
+	// After an error only Close works.
+	Painter
 	Close()
 }
 

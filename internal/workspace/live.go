@@ -122,3 +122,23 @@ func (l *liveEpisode) close() {
 	}
 	l.halt()
 }
+
+// paint draws with the live episode's simulator if that is waiting, since to
+// start another and load the scene can take a quarter of a minute.
+func (w *Workspace) paint(draw func(task.Painter) error) error {
+	if w.live.lend(draw) {
+		return nil
+	}
+	return draw(w.options.Renderer)
+}
+
+func (l *liveEpisode) lend(draw func(task.Painter) error) (drawn bool) {
+	if !l.turn.TryLock() {
+		return false
+	}
+	defer l.turn.Unlock()
+	if drawn = l.playing != nil && draw(l.playing) == nil; !drawn {
+		l.close()
+	}
+	return drawn
+}

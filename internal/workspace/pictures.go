@@ -127,8 +127,12 @@ func (w *Workspace) cameraOf(call task.Call) string {
 }
 
 func (u *use) frame(cmd *cobra.Command, e readout.Played, camera string, shot task.Shot) error {
-	png, marked, err := u.options.Renderer.Frame(cmd.Context(), u.options.Task, e.States, camera, shot)
-	if err != nil {
+	var png []byte
+	var marked bool
+	if err := u.paint(func(p task.Painter) (err error) {
+		png, marked, err = p.Frame(cmd.Context(), u.options.Task, e.States, camera, shot)
+		return err
+	}); err != nil {
 		return err
 	}
 	name := fmt.Sprintf("%s-%s-tick%d", e.Name, camera, shot.Tick)
@@ -160,8 +164,11 @@ func (u *use) sheetCommand() *cobra.Command {
 		} else if span.First > 0 {
 			name += fmt.Sprintf("-calls%d-%d", span.First, min(span.Last, made))
 		}
-		png, err := u.options.Renderer.Sheet(cmd.Context(), u.options.Task, e.States, camera, sheetShots(e.Trace.Calls, span, *plain))
-		if err != nil {
+		var png []byte
+		if err := u.paint(func(p task.Painter) (err error) {
+			png, err = p.Sheet(cmd.Context(), u.options.Task, e.States, camera, sheetShots(e.Trace.Calls, span, *plain))
+			return err
+		}); err != nil {
 			return err
 		}
 		u.pictures = append(u.pictures, png)
@@ -197,8 +204,11 @@ func (w *Workspace) videoCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		video, err := w.options.Renderer.Video(cmd.Context(), w.options.Task, e.States, camera)
-		if err != nil {
+		var video []byte
+		if err := w.paint(func(p task.Painter) (err error) {
+			video, err = p.Video(cmd.Context(), w.options.Task, e.States, camera)
+			return err
+		}); err != nil {
 			return err
 		}
 		return w.deliver(cmd, fmt.Sprintf("%s-%s.webm", e.Name, camera), video)

@@ -1,15 +1,18 @@
 package hosted
 
 import (
+	"cmp"
 	"context"
 
 	"etude/internal/episode"
+	"etude/internal/episode/wire"
 	"etude/internal/task"
 )
 
 // A live episode keeps a worker to itself, so others play on workers of their own.
 type live struct {
 	*episode.Live
+	painter
 	closed, returned chan struct{}
 }
 
@@ -24,9 +27,14 @@ func (b *Benchmark) Live(ctx context.Context, t task.Task, program task.Program,
 			if l.Live, err = b.player.Live(ctx, w, b.instructed(t), program, c); err != nil {
 				return err
 			}
+			// Not by the asker's context, whose end would kill the episode's simulator.
+			l.painter = func(_ context.Context, request wire.Map) (answer wire.Map, _ error) {
+				answer, err = w.Ask(ctx, request)
+				return answer, err
+			}
 			close(begun)
 			<-l.closed
-			return l.Err()
+			return cmp.Or(l.Err(), err)
 		})
 	}()
 	select {

@@ -33,6 +33,9 @@ func TestLiveBlocksReplayAsAProgram(t *testing.T) {
 		{source: "print('two')\nnudge(len(text) / 100)\n"},
 	} {
 		ran, err := live.Run("block", b.source)
+		if err == nil && b.raises == "KeyError" { // looking must alter nothing
+			_, _, err = live.Frame(t.Context(), lift, live.Episode().States, "agentview", task.Shot{Tick: 1})
+		}
 		if err != nil {
 			live.Close()
 			t.Fatal(err)

@@ -63,6 +63,8 @@ class Overlay:
         for rank, grasp in reversed(list(enumerate(grasps))):
             name = f"grasps[{rank}]" if len(grasps) > 1 else "grasp"
             label, width_m = f"{name} {grasp['score']:.2f}", grasp["width_m"] or _OPEN_M
+            if rank and self._scale < 1:  # they would cover a small picture
+                label = ""
             self._hand(grasp["pose"], width_m, label, OTHER_GRASP if rank else BEST_GRASP)
         for target in marks.get("targets", []):
             self._hand(target["pose"], _OPEN_M, target["label"], TARGET)
@@ -123,7 +125,7 @@ class Overlay:
     def _write_labels(self) -> None:
         """Write each beside its mark, and lower down where another is in the way."""
         taken: list[tuple[int, int, int]] = []
-        for label, colour, beside in reversed(self._labels):
+        for label, colour, beside in (each for each in reversed(self._labels) if each[0]):
             text = label if beside is not None else f"{label}: out of view"
             x, y = (0, 0) if beside is None else (int(beside[0]) + 8, int(beside[1]))
             width = _width(text)
