@@ -21,13 +21,13 @@ need = @command -v $(1) >/dev/null || \
 	$(if $(filter 0,$(shell id -u)),,sudo -n) sh -c 'apt-get update -q && apt-get install -qy --no-install-recommends $(1)' || \
 	{ echo 'The tests need $(1); install it, as with: sudo apt-get install $(1)' >&2; exit 1; }
 
-.PHONY: build setup demo circles speedup test lint bench
+.PHONY: build setup demo circles speedup test test-go test-python test-libero lint bench
 
 build:
 	go build -ldflags '-X etude/internal/cli.release=$(RELEASE)' -o $(ETUDE) ./cmd/etude
 
 setup: build
-	$(ETUDE) setup
+	$(ETUDE) setup --libero
 
 demo: build
 	$(ETUDE) demo --agent $(AGENT) --seed $(SEED)
@@ -41,8 +41,18 @@ circles speedup: build
 
 test: setup .tools/python/installed .tools/clis/installed
 	$(call need,git-lfs)
+	$(MAKE) --jobs 2 --keep-going --output-sync test-go test-python
+
+# Side by side, since pytest alone would leave a core idle.
+test-go:
+	go test -timeout 18m ./...
+
+test-python:
 	$(PYTHON) -m pytest -q python/tests
-	go test -timeout 15m ./...
+
+# Every LIBERO task that `etude tasks` lists, where `make test` takes a sample.
+test-libero: setup .tools/python/installed
+	LIBERO_ALL=1 $(PYTHON) -m pytest -q python/tests/test_libero.py -k every_task
 
 lint: .tools/lint/bin/golangci-lint .tools/python/installed
 	.tools/lint/bin/golangci-lint run

@@ -4,6 +4,7 @@ import argparse
 import copy
 import gzip
 import json
+import os
 import resource
 import sqlite3
 import subprocess
@@ -23,8 +24,19 @@ from etude.host import tasks
 from etude.host.settings import Settings
 
 ROOT = Path(__file__).resolve().parent.parent
-TASK = "robosuite/cube_stack"
-EXAMPLE = ROOT / "examples/robosuite/cube_stack.py"
+
+
+@dataclass(frozen=True)
+class Subject:
+    task: str
+    example: str
+    perception: str
+
+
+SUBJECTS = {
+    "stack": Subject("robosuite/cube_stack", "robosuite/cube_stack.py", "pixels"),
+    "libero": Subject("libero/object_swap/0", "libero/into_basket.py", "oracle"),
+}
 
 
 @dataclass
@@ -41,10 +53,11 @@ def children_cpu_s() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def play_in_etude(cases: str, run: Path) -> tuple[Cost, dict[int, Any]]:
+def play_in_etude(subject: Subject, cases: str, run: Path) -> tuple[Cost, dict[int, Any]]:
     """Time a whole `etude try`: each of its processes is waited for, so all are counted."""
     began = children_cpu_s()
-    command = ["try", str(EXAMPLE), "--task", TASK, "--cases", cases, "--out", str(run), "--json"]
+    command = ["try", str(ROOT / "examples" / subject.example), "--task", subject.task, "--json"]
+    command += ["--perception", subject.perception, "--cases", cases, "--out", str(run)]
     # Alone, as stock is: cores that share their hardware inflate each other's CPU time.
     command += ["--workers", "1"]
     printed = subprocess.run([ROOT / "bin/etude", *command], stdout=subprocess.PIPE, check=True)
@@ -60,9 +73,11 @@ def play_in_etude(cases: str, run: Path) -> tuple[Cost, dict[int, Any]]:
     return Cost(ticks, frames, cpu_s / len(episodes)), records
 
 
-def time_stock(seed: int, record: Any) -> tuple[float, float]:
+def time_stock(task: str, seed: int, record: Any) -> tuple[float, float]:
     """Return the CPU time of `env.step`, then of `mj_step`. Neither pays for a reset."""
-    env = tasks.build(TASK, seed, Settings(), looks=True).env
+    env = tasks.build(task, seed, Settings(libero=os.environ["LIBERO_PACKAGE"]), looks=True).env
+    for action in record["settling"]:
+        env.step(action)
     model, data = env.sim.model._model, env.sim.data._data
     bare = copy.copy(data)
     controls = []
@@ -89,30 +104,38 @@ def time_stock(seed: int, record: Any) -> tuple[float, float]:
     return middle - began, ended - middle
 
 
+def measure(subject: Subject, cases: str) -> tuple[int, dict[str, Cost]]:
+    with tempfile.TemporaryDirectory() as folder:
+        ours, records = play_in_etude(subject, cases, Path(folder, "run"))
+    times = [time_stock(subject.task, *each) for each in records.items()]
+    stock, bare = (Cost(ours.ticks, 0, cpu_s) for cpu_s in np.mean(times, axis=0).tolist())
+    return len(records), {"etude": ours, "stock": stock, "bare": bare}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/episodes", description=__doc__)
-    parser.add_argument("--cases", default="101-125", help="dev cases (default: all)")
+    parser.add_argument("--cases", default="101-125", help="cube_stack's dev cases (default: all)")
+    parser.add_argument("--libero-cases", default="51-65", help="LIBERO's (default: all)")
     parser.add_argument("--json", action="store_true", help="print JSON")
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        ours, records = play_in_etude(args.cases, Path(folder, "run"))
-    stock_s, bare_s = np.mean([time_stock(*each) for each in records.items()], axis=0).tolist()
-    costs = {
-        "etude": ours,
-        "stock": Cost(ours.ticks, 0, stock_s),
-        "bare": Cost(ours.ticks, 0, bare_s),
-    }
-    ratios = {"stack_vs_stock": ours.cpu_s / stock_s, "stack_vs_bare": ours.cpu_s / bare_s}
+    report: dict[str, Any] = {}
+    for name, subject in SUBJECTS.items():
+        episodes, costs = measure(subject, args.cases if name == "stack" else args.libero_cases)
+        ratios = {other: costs["etude"].cpu_s / costs[other].cpu_s for other in ("stock", "bare")}
+        report["episodes" if name == "stack" else f"{name}_episodes"] = episodes
+        report[name] = {who: asdict(cost) for who, cost in costs.items()}
+        report |= {f"{name}_vs_{other}": ratio for other, ratio in ratios.items()}
+        if args.json:
+            continue
+        title = f"{subject.task}, mean of {episodes} episodes"
+        print(f"{title:<43}{'ticks':>8}{'frames':>8}{'CPU s':>8}")
+        labels = ("etude, everything included", "stock env.step, no cameras", "bare mj_step")
+        for label, cost in zip(labels, costs.values(), strict=True):
+            print(f"  {label:<41}{cost.ticks:>8.0f}{cost.frames:>8.1f}{cost.cpu_s:>8.2f}")
+        print(f"etude costs {ratios['stock']:.2f} of stock", end=", ")
+        print(f"and {ratios['bare']:.1f} times the bare physics", flush=True)
     if args.json:
-        each = {name: asdict(cost) for name, cost in costs.items()}
-        print(json.dumps({"episodes": len(records), "stack": each} | ratios, indent=2))
-        return
-    print(f"{TASK}, mean of {len(records)} episodes{'ticks':>10}{'frames':>8}{'CPU s':>8}")
-    labels = ("etude, everything included", "stock env.step, no cameras", "bare mj_step")
-    for label, cost in zip(labels, costs.values(), strict=True):
-        print(f"  {label:<41}{cost.ticks:>8.0f}{cost.frames:>8.1f}{cost.cpu_s:>8.2f}")
-    print(f"etude is {stock_s / ours.cpu_s:.1f} times as fast as stock", end=", ")
-    print(f"and costs {ratios['stack_vs_bare']:.1f} times the bare physics")
+        print(json.dumps(report, indent=2))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"etude/internal/benchmark/hosted"
 	"etude/internal/setup"
 )
 
@@ -34,6 +35,7 @@ func runScripts(t *testing.T, dir string) {
 	python := must(setup.FindPython(t.Context()))
 	say := func(line string) { t.Log(line) }
 	host, program := must(python.Install(t.Context(), setup.Host, say)), must(python.Install(t.Context(), setup.Program, say))
+	libero := hosted.Packaged(must(python.Install(t.Context(), setup.Libero, say)))
 
 	testscript.Run(t, testscript.Params{
 		Dir: dir, RequireExplicitExec: true, Cmds: commands,
@@ -46,7 +48,7 @@ func runScripts(t *testing.T, dir string) {
 			for name, value := range map[string]string{
 				"PATH": clis + ":" + env.Getenv("PATH"), "HOME": env.WorkDir + "/home",
 				"ETUDE_CACHE": must(setup.CacheDir()), "ETUDE_PYTHON": python.Exe,
-				"EXAMPLES": root + "/examples", "ABI": python.ABI,
+				"EXAMPLES": root + "/examples", "ABI": python.ABI, "LIBERO": libero.Root,
 				"HOST_PACKAGES": host.Packages, "PROGRAM_PACKAGES": program.Packages, "CODE": host.Code,
 				// One worker: each takes seconds to start.
 				"GOMAXPROCS": "1",

@@ -1,10 +1,9 @@
 """The lean loop against the stock `env.step`, on the same actions."""
 
-import numpy as np
 import pytest
+from parity import check_parity, wave
 from robot import LIFT, STACK
 
-from etude.host import tasks
 from etude.host.world import ARM
 
 
@@ -19,21 +18,6 @@ def hit_the_table(robot):
     model, data = robot.world.model, robot.world.data
     touching = [{model.geom(g).name for g in contact.geom} for contact in data.contact]
     assert any("table_collision" in pair and "gripper0" in str(pair) for pair in touching)
-
-
-def wave(robot):
-    """Move every joint and every gripper, each arm in its own way."""
-    random = np.random.default_rng(0)
-    for tick in range(24):
-        commands = {
-            name: {
-                "target": arm.home + random.uniform(-0.1, 0.2, len(arm.home)),
-                "gripper_position": tick // 12 if arm.has_gripper else None,
-            }
-            for name, arm in robot.world.arms.items()
-        }
-        assert robot.call("step", action={"arms": commands})["ok"]
-    assert all(np.abs(arm.joints - arm.home).min() > 1e-3 for arm in robot.world.arms.values())
 
 
 def wipe(robot):
@@ -51,27 +35,6 @@ def case(task, play=wave, seed=101, solved=False, **settings):
     return pytest.param(task, seed, play, solved, settings, id=name.replace("<lambda>", "solve"))
 
 
-def check_parity(robot, task, seed, play):
-    """Return the verdict, which both loops must share."""
-    play(robot)
-    verdict = robot.finish()
-    record = verdict["record"]
-
-    scene = tasks.build(task, seed, robot.server._settings, looks=True)
-    for action in record["settling"]:
-        scene.env.step(action)
-    stock = [scene.env.sim.data.qpos.copy()]
-    for action in record["actions"]:
-        scene.env.step(action)
-        stock.append(scene.env.sim.data.qpos.copy())
-
-    assert len(stock) > 20
-    np.testing.assert_allclose(record["qpos"], stock, rtol=0, atol=1e-6)
-    assert robot.world.scene.progress() == pytest.approx(scene.progress(), abs=1e-6)
-    assert verdict["solved"] == scene.solved()
-    return verdict["solved"]
-
-
 @pytest.mark.parametrize(
     ("task", "seed", "play", "solved", "settings"),
     [
@@ -87,9 +50,7 @@ def check_parity(robot, task, seed, play):
         case(LIFT, robot="ur5e"),
         case(LIFT, robot="sawyer"),
         case(LIFT, robot="kinova3"),
-        case("libero/object_swap/0", seed=51),
-        case("libero/goal/0", seed=51),
-        case("libero/10_task/3", seed=1, scenes="saved"),
+        case("libero/goal_task/3", seed=1, scenes="saved"),
     ],
 )
 def test_lean_loop_is_stock(start, task, seed, play, solved, settings):

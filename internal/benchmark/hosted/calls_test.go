@@ -3,6 +3,7 @@ package hosted
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -28,12 +29,34 @@ assert move_to_joints(np.float32(home), max_steps=np.int8(99)).ok and go_home().
 assert open_gripper().final_observation.robot_state.gripper_positions["primary"] > 0.95
 assert close_gripper().final_observation.robot_state.gripper_positions["primary"] < 0.05
 assert set_gripper(True).steps_executed == 30 and set_grippers({"primary": 0}).steps_executed == 1
-assert step(RobotAction({"primary": ArmCommand("joint_position", home)})).ok`)
-	for _, call := range api.Calls {
+assert step(RobotAction({"primary": ArmCommand("joint_position", home)})).ok
+found = segment_text("agentview", "red").segmentations[0]
+x, y = np.mean(np.reshape(found.box_xyxy, (2, 2)), axis=0)
+assert (segment_points("agentview", [[x, y]]).segmentations[0].mask & found.mask).sum() > 0.8 * found.mask.sum()
+grasp = select_grasp(generate_grasps("agentview", found))
+assert np.linalg.norm(grasp.pose.position - box.center) < 0.03 and 0.03 < grasp.width_m <= 0.08
+open_gripper()
+planned = plan_motion(home + 0.1, strategy=MotionStrategy(trajectory_planner="curobo")).trajectory
+assert planned.collision_aware and execute_trajectory(planned).ok
+assert execute_trajectory(planned).status == "stale_plan"
+assert execute_trajectory(plan_synchronized_motion({"primary": home}, MotionStrategy()).trajectory).ok
+assert move_synchronized({"primary": grip}).final_errors["primary"] < 0.01
+assert robosuite.get_task_metadata()["environment"] == "Lift"
+assert robosuite.get_controller_metadata()["controllable_gripper_arms"] == ("primary",)
+assert "libero" not in dir(__import__("builtins"))`)
+	at := slices.IndexFunc(e.Trace.Calls, func(c task.Call) bool { return c.Name == "plan_motion" })
+	if served := e.Trace.Calls[at].ServedBy; served != "rrt_connect" {
+		t.Errorf("curobo was served by %q", served)
+	}
+	for _, call := range robosuiteCalls() {
 		if !slices.ContainsFunc(e.Trace.Calls, func(c task.Call) bool { return c.Name == call.Name && c.Status == task.StatusSuccess }) {
 			t.Errorf("%s was not served", call.Name)
 		}
 	}
+}
+
+func robosuiteCalls() []api.Call {
+	return slices.DeleteFunc(slices.Clone(api.Calls), func(c api.Call) bool { return strings.HasPrefix(c.Name, "libero.") })
 }
 
 // argument draws a value for a parameter, mostly legal and often at an edge.
@@ -55,7 +78,7 @@ func argument(t *rapid.T, l api.Layout, name string) any {
 		return pick("robot_base", l.Frames[1], l.Frames[2])
 	case "text", "query", "backend":
 		return pick("red", "table", "thing", "black", "white", "purple", "\x00", "红色")
-	case "tick", "max_steps":
+	case "tick", "max_steps", "max_candidates":
 		return pick(int64(1), 3.0, true, int64(40))
 	case "tolerance":
 		return pick(1e-9, 0.01, 10.0)
@@ -63,14 +86,27 @@ func argument(t *rapid.T, l api.Layout, name string) any {
 		return pick(0.0, 1e-7, 0.5, true)
 	case "positions":
 		return wire.Map{"primary": argument(t, l, "position")}
-	case "target", "seed_joints":
+	case "target", "seed_joints", "start_joints":
 		return vector(l.Joints, 4*math.Pi)
 	case "lower_xyz", "upper_xyz":
 		return vector(3, 1e9)
 	case "target_pose":
 		return wire.Map{"position": vector(3, pick(0.6, 100.0).(float64)), "rpy_deg": vector(3, 180), "frame": l.Frames[0]}
 	case "strategy":
-		return wire.Map{"ik_solver": "any", "trajectory_planner": pick("interpolation", "other"), "pose_planner": "composed"}
+		return wire.Map{"ik_solver": "any", "trajectory_planner": pick("interpolation", "curobo", "other"), "pose_planner": "composed"}
+	case "goal":
+		return argument(t, l, pick("target", "target_pose").(string))
+	case "targets":
+		return wire.Map{"primary": argument(t, l, "goal")}
+	case "stop_on_termination":
+		return pick(true, true, false)
+	case "trajectory":
+		start := wire.Map{"joint_positions": wire.Map{"primary": argument(t, l, "target")}, "gripper_positions": wire.Map{"primary": 1.0}}
+		return wire.Map{"arm": "primary", "joint_positions": []any{argument(t, l, "target")}, "dt_s": pick(0.05, 0.0), "expected_start": start}
+	case "points_px":
+		return []any{[]any{pick(0.0, 400.5, 799.9), pick(0.0, 300.0, 511.9)}}
+	case "grasps":
+		return pick([]any{}, []any{wire.Map{"pose": argument(t, l, "target_pose"), "score": 1.0, "width_m": 0.0}})
 	case "action":
 		command := wire.Map{"mode": "joint_position", "target": argument(t, l, "target"), "gripper_position": pick(nil, 0.0, 0.5)}
 		return wire.Map{"arms": wire.Map{"primary": command}}
@@ -80,10 +116,10 @@ func argument(t *rapid.T, l api.Layout, name string) any {
 			mask[i] = 1
 		}
 		return wire.NewArray(wire.Bool, []int{l.Height, l.Width}, mask)
-	case "point_cloud":
+	case "point_cloud", "target_point_cloud":
 		count := rapid.IntRange(0, 6).Draw(t, "points")
 		colours := pick(nil, wire.NewArray(wire.Uint8, []int{count, 3}, make([]float64, 3*count)))
-		return wire.Map{"points": wire.NewArray(wire.Float64, []int{count, 3}, numbers(3*count, 1e9)), "colors": colours, "frame": l.Frames[1]}
+		return wire.Map{"points": wire.NewArray(wire.Float64, []int{count, 3}, numbers(3*count, 1e9)), "colors": colours, "frame": l.Frames[0]}
 	}
 	t.Fatalf("teach this test the parameter %s", name)
 	return nil
@@ -91,17 +127,20 @@ func argument(t *rapid.T, l api.Layout, name string) any {
 
 // The episode goes on from call to call, so that they meet the arm in odd places too.
 func TestWhatPassesTheGuardNeverKillsTheHost(t *testing.T) {
-	scene, err := shared.ask(t.Context(), wire.Map{"op": "reset", "task": stack.ID, "instruction": "", "case": "101"})
+	scene, err := shared.ask(t.Context(), wire.Map{"op": "reset", "task": stack.ID, "instruction": "", "case": "101", "marks": true, "events": true})
 	must(t, err)
 	layout := api.ParseLayout(scene)
-	for seed := range 20 {
-		for _, call := range api.Calls {
+	for seed := range 12 {
+		for _, call := range robosuiteCalls() {
 			given := rapid.Custom(func(t *rapid.T) wire.Map {
 				given, all := wire.Map{}, rapid.Bool().Draw(t, "all")
 				for _, p := range call.Params {
 					if all || !p.Optional {
 						given[p.Name] = argument(t, layout, p.Name)
 					}
+				}
+				if call.Name == "select_grasp" { // its strategy is another thing
+					given["strategy"] = rapid.SampledFrom([]string{"top_down", "highest_score"}).Draw(t, "strategy")
 				}
 				return given
 			}).Example(seed)

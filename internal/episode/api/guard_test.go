@@ -30,6 +30,33 @@ func points(count int) wire.Map {
 	return wire.Map{"frame": "base", "points": wire.NewArray(wire.Uint8, []int{count, 3}, make([]float64, 3*count))}
 }
 
+func path(waypoints ...any) wire.Map {
+	start := wire.Map{"joint_positions": wire.Map{"primary": list{0.0, 0.0}}, "gripper_positions": wire.Map{"primary": 1.0}}
+	return wire.Map{"arm": "primary", "joint_positions": append(list{}, waypoints...), "dt_s": 0.05, "expected_start": start}
+}
+
+func TestSynchronizedCallsNameEveryArm(t *testing.T) {
+	two := layout
+	two.Arms = []string{"primary", "secondary"}
+	_, message := Status(two.Check("move_synchronized", list{wire.Map{"secondary": list{0.0, 0.0}}}, nil).Refusal)
+	if message != "targets: name every arm: primary and secondary" {
+		t.Error(message)
+	}
+}
+
+func TestManualIsWholeForEveryReader(t *testing.T) {
+	for r, want := range map[Reader]string{
+		{Family: "libero", Perception: "oracle", Robot: "panda"}:                  "close along its y",
+		{Family: "robosuite", Perception: "sam3", Robot: "panda", TwoArms: true}:  "robot1_eye_in_hand",
+		{Family: "robosuite", Perception: "pixels", Robot: "panda", Tool: true}:   "fixed tool",
+		{Family: "robosuite", Perception: "pixels", Robot: "sawyer", Tool: false}: "0.065 m wide",
+	} {
+		if page := Manual(r); !strings.Contains(page, want) || !strings.Contains(page, "## Perception: `"+r.Perception) || !strings.HasSuffix(page, ".\n") {
+			t.Errorf("%+v: no %q, or no end, in %s", r, want, page)
+		}
+	}
+}
+
 func TestBindsAsPythonDoes(t *testing.T) {
 	got := layout.Check("move_to_joints", list{list{int64(1), true}}, wire.Map{"max_steps": 7.0})
 	want := wire.Map{"target": wire.NewArray(wire.Float64, []int{2}, []float64{1, 1}), "tolerance": 0.01, "max_steps": int64(7), "arm": "primary"}
@@ -73,7 +100,16 @@ func TestRefusals(t *testing.T) {
 		{"solve_ik", list{with(origin(), wire.TypeKey, "PointCloud")}, nil, "", "want a Pose, not a PointCloud"},
 		{"solve_ik", list{with(origin(), "rpy_deg", list{0.0, 0.0, 0.0})}, nil, "", "not both"},
 		{"solve_ik", list{wire.Map{"rpy_deg": list{0.0, 0.0, math.NaN()}}}, nil, "", "rpy_deg: NaN"},
+		{"execute_trajectory", list{path(joints)}, wire.Map{"stop_on_termination": 1.0}, "", "want True or False"},
+		{"execute_trajectory", list{path()}, nil, "", "joint_positions: primary: want shape (N, 2)"},
+		{"execute_trajectory", list{path(slices.Repeat(list{joints}, 10_001)...)}, nil, "", "1 to 10000 waypoints"},
+		{"execute_trajectory", list{with(path(joints), "gripper_positions", list{0.0, 1.0})}, nil, "", "differ in their number of waypoints"},
+		{"execute_trajectory", list{with(path(joints), "expected_start", nil)}, nil, "", "want a RobotState, not None"},
+		{"plan_motion", list{joints}, wire.Map{"target_point_cloud": with(points(1), "frame", "camera/front")}, "", "unknown frame"},
+		{"segment_points", list{"front", list{list{2.0, 0.0}}}, nil, "", "outside the image"},
+		{"robosuite.get_task_metadata", nil, nil, "TypeError", "unknown call"},
 
+		{"select_grasp", list{list{}, "top-down"}, nil, "ValueError", `did you mean "top_down"`},
 		{"get_observation", list{list{}}, nil, "ValueError", "1 to 2 cameras"},
 		{"segment_text", list{"frnt", "cube"}, nil, "ValueError", `did you mean "front"`},
 		{"segment_text", list{"front", " "}, nil, "ValueError", "1 to 500 characters"},

@@ -4,6 +4,7 @@ The kinds are grasp, wrong_object, empty_grasp, slip, release, drop, fall, tip, 
 collision, joint_limit and unreachable. A fault is one that can explain a failure.
 """
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,9 +76,12 @@ class Events:
             self._add("unreachable", "the target is out of reach", fault=True)
 
     def finish(self) -> list[Value]:
-        for root, thing in self._loose.items():
-            self._land(root, thing)
-        return self._events
+        """Count things that still move as landed. A live episode goes on, so that is not kept."""
+        ending = copy.copy(self)
+        ending._events, loose = copy.deepcopy((self._events, self._loose))
+        for root, thing in loose.items():
+            ending._land(root, thing)
+        return ending._events
 
     def _add(self, kind: str, text: str, detail: str = "", fault: bool = False) -> Value:
         event = {"kind": kind, "text": text, "detail": detail, "fault": fault}

@@ -56,14 +56,14 @@ class Studio:
         plain = mujoco.MjModel.from_xml_string(scenes.without_visuals(self._xml))
         self.reference = looks.snapshot(plain)
 
-    @functools.cached_property
+    @property
     def _stage(self) -> "_Stage":
-        return _Stage(self._xml)
+        return _load_stage(self._xml)
 
-    @functools.cached_property
+    @property
     def labels(self) -> list[things.Label]:
         """Say what each of the geoms in `geoms` is."""
-        return things.label_geoms(self._stage.model)
+        return self._stage.labels
 
     def view(self, record: Value, tick: int, camera: str) -> View:
         self._set(record, tick, camera, self._shows_sites)
@@ -100,6 +100,7 @@ class _Stage:
         if not model.light_castshadow.any():
             model.vis.quality.shadowsize = 0  # or 64 MB are cleared for nothing
         self._compiled = looks.snapshot(model)
+        self.labels = things.label_geoms(model)
         self.data = mujoco.MjData(model)
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + model.nsite + 100)
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
@@ -147,3 +148,7 @@ class _Stage:
         mujoco.mjr_render(_VIEWPORT, self._scene, self._context)
         mujoco.mjr_readPixels(rgb, depth, _VIEWPORT, self._context)
         return rgb[::-1]
+
+
+# A LIBERO scene takes about 500 MB. Tasks that differ only in their goals share one.
+_load_stage = functools.lru_cache(2)(_Stage)

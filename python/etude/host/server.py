@@ -23,15 +23,12 @@ from etude.host.settings import Settings
 from etude.host.values import BadRequestError
 from etude.host.world import ARM, World
 
-# A LIBERO task's meshes and textures take about 400 MB.
-_STUDIOS = 2
-
 
 class Server(replay.Replay):
     world: World
 
     def __init__(self) -> None:
-        super().__init__(functools.lru_cache(_STUDIOS)(self._new_studio))
+        super().__init__(functools.cache(self._new_studio))
         self._settings = Settings()
         self._level = perception.Pixels(self._settings)
 

@@ -1,0 +1,48 @@
+"""Events that the planted mistakes of cmd/etude/testdata/planted.txtar do not show."""
+
+from robot import GREEN, LIFT, STACK
+
+from etude.host.world import ARM
+
+
+def told(robot):
+    return [(e["kind"], e["text"], e["fault"]) for e in robot.finish()["events"]]
+
+
+def test_a_clean_stack_has_no_fault_and_watching_changes_nothing(start):
+    robot = start(STACK, 102, events=True)
+    robot.stack()
+    assert told(robot) == [
+        ("grasp", "the gripper took hold of the red cube", False),
+        ("release", "the gripper let go of the red cube", False),
+    ]
+    watched = robot.finish()["states"]
+    robot = start(STACK, 102)
+    robot.stack()
+    assert (robot.finish()["states"], told(robot)) == (watched, [])
+
+
+def test_a_slip(start):
+    robot = start(LIFT, 101, events=True)
+    robot.pick()
+    robot.world.data.xfrc_applied[robot.world.model.body("cube_main").id, 2] = -100
+    robot.call("close_gripper", arm=ARM)
+    assert ("slip", "the red cube slipped out of the gripper", True) in told(robot)
+
+
+def test_things_that_are_pushed_or_fall(start):
+    robot = start(STACK, 101, events=True)
+    robot.call("open_gripper", arm=ARM)
+    robot.world.data.joint(f"{GREEN}_joint0").qpos[0] += 0.1
+    robot.world.data.joint("cubeA_joint0").qpos[1] = 0.6
+    robot.call("open_gripper", arm=ARM)
+    events = told(robot)
+    assert ("push", "the green cube was pushed", True) in events
+    assert ("fall", "the red cube fell onto the floor", True) in events
+
+
+def test_a_joint_at_its_limit(start):
+    robot = start(LIFT, 101, events=True)
+    target = robot.arm.home + [0, 0, 0, 0, 0, 2, 0]
+    robot.call("move_to_joints", target=target, tolerance=0.01, max_steps=120, arm=ARM)
+    assert told(robot) == [("joint_limit", "joint 6 of the arm reached its limit", True)]
