@@ -80,7 +80,7 @@ def without_visuals(xml: str) -> str:
     root = ET.fromstring(xml)
     # Group 1 has no part in inertia in robosuite's models, and these collide with nothing.
     visual = "geom[@type='mesh'][@group='1'][@contype='0'][@conaffinity='0']"
-    for body in root.iter("body"):
+    for body in [*root.iter("worldbody"), *root.iter("body")]:
         for geom in body.findall(visual):
             body.remove(geom)
     meshes = {geom.get("mesh") for geom in root.iter("geom")}
