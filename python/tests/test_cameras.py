@@ -79,3 +79,16 @@ def test_lift_draws_each_seeds_own_cube(start):
         assert np.median(z) - centre[2] == pytest.approx(half[2], abs=2e-4)
         heights.append(half[2])
     assert np.ptp(heights) > 8e-4, "these seeds cannot tell one size from another"
+
+
+def test_a_record_with_sizes_alone_draws_the_same(start):
+    """That is how the first runs stored what a seed changed."""
+    robot = start(LIFT, 107)
+    record, size = robot.finish()["record"], robot.cube(robot.red)[2].tolist()
+    old = {"qpos": record["qpos"], "geom_size": {"cube_g0": size, "cube_g0_vis": size}}
+    studio = robot.server._studio(LIFT)
+    now, then, unsized = (
+        studio.view(each, 0, "agentview").image.depth_m
+        for each in (record, old, {"qpos": record["qpos"]})
+    )
+    assert (now == then).all() and (now != unsized).any()
