@@ -39,6 +39,8 @@ SHELF = [
         ("top drawer", [5, 6]),
         ("handle of the top drawer", [6]),
         ("handle on the middle drawer", [7]),
+        ("inside of the top drawer", [5, 6]),
+        ("top drawer cabinet", [5, 6, 7]),
         ("the black bowl on the plate", [8]),
         ("microwave", None),
         ("blue microwave", None),

@@ -3,6 +3,7 @@
 Only visible pixels count. Words of place, such as "left", are the program's to settle.
 """
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -72,6 +73,10 @@ def _words(text: str) -> list[str]:
     return [re.sub(r"(?<=\w\w[^s])s$", "", word) for word in words if word not in _FILLERS]
 
 
+def _noun(label: Label) -> str:
+    return next((word for word in reversed(_words(str(label))) if word.isalpha()), str(label))
+
+
 class Picture:
     """One view, with what each of its pixels shows."""
 
@@ -84,15 +89,17 @@ class Picture:
                 self._members.setdefault(label, []).append(int(geom))
 
     def by_text(self, text: str) -> list[pixels.Segment]:
-        subject, *places = re.split(_PLACES, text.lower())
-        wanted = _words(subject)
+        phrases = [phrase for phrase in re.split(_PLACES, text.lower()) if _words(phrase)]
+        # "The inside of the drawer" has nothing before its word of place.
+        subject, *places = phrases or [""]
+        wanted, heads = _words(subject), self._heads(subject)
         weights = dict.fromkeys(_words(" ".join(places)), _PLACE_WEIGHT) | dict.fromkeys(wanted, 1)
         coloured = {
             word: self._count(self._geoms[pixels.coloured(self._view, word)])
             for word in weights.keys() & pixels.COLOURS
         }
         scores = {
-            label: self._score(label, wanted, weights, coloured)
+            label: self._score(label, wanted, heads, weights, coloured)
             for label, geoms in self._members.items()
             if self._areas[geoms].sum() >= _FEWEST_PIXELS
         }
@@ -114,8 +121,23 @@ class Picture:
             if level and (score == 1 or level != levels[0])
         ]
 
+    def _heads(self, subject: str) -> set[str]:
+        """Drop words that only qualify the next: a drawer handle is no drawer."""
+        nouns = {_noun(label) for label in self._members}
+        return {
+            word
+            for phrase in re.split(r"\b(?:of|and|or)\b|,", subject)
+            for word, following in itertools.pairwise([*_words(phrase), ""])
+            if following not in nouns
+        }
+
     def _score(
-        self, label: Label, wanted: list[str], weights: dict[str, float], areas: dict[str, Floats]
+        self,
+        label: Label,
+        wanted: list[str],
+        heads: set[str],
+        weights: dict[str, float],
+        areas: dict[str, Floats],
     ) -> float:
         own = _words(str(label))
         fits = {also: _ALSO_FIT for word in own for also in _ALSO.get(word, "").split()}
@@ -123,8 +145,7 @@ class Picture:
         # A part answers only when it is asked for, and a colour alone only if that is all there is.
         nouns = [word for word in wanted if word in own or word not in pixels.COLOURS]
         if label.parts:
-            noun = [word for word in _words(label.parts[-1]) if word.isalpha()][-1]
-            if not {noun, *_ALSO.get(noun, "").split()} & set(wanted):
+            if not {_noun(label), *_ALSO.get(_noun(label), "").split()} & heads:
                 return 0
         elif nouns and not fits.keys() & nouns:
             return 0
