@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree  # type: ignore[import-untyped]
+from scipy.spatial import KDTree
 
 from etude.host.bodies import ARM_CLEARANCE_M, Bodies, Placement
 from etude.host.obstacles import Obstacles

@@ -108,7 +108,9 @@ class Plans:
         spacing = _FOLLOWED_SPACING_RAD if avoid else _WAYPOINT_SPACING_RAD
         counts = [max(1, math.ceil(leg / spacing)) for leg in legs]
         waypoints = {
-            arm: np.vstack([np.linspace(*path[i : i + 2], n + 1)[1:] for i, n in enumerate(counts)])
+            arm: np.vstack(
+                [np.linspace(path[i], path[i + 1], n + 1)[1:] for i, n in enumerate(counts)]
+            )
             for arm, path in corners.items()
         }
         return Plan(waypoints, max(1, math.ceil(legs.sum() / _WAYPOINT_SPACING_RAD)), avoid)
