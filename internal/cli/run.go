@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,7 +52,7 @@ func outFlag(cmd *cobra.Command) *string {
 func newManifest(c *config.Config, plan method.Plan) lab.Manifest {
 	return lab.Manifest{
 		Started: time.Now().UTC().Truncate(time.Second), Method: c.Method, Agent: c.Agent.Kind,
-		Tasks: task.IDs(plan.Tasks), Settings: c.Settings(plan),
+		Tasks: task.IDs(plan.Tasks), Patterns: c.Tasks, Settings: c.Settings(plan),
 	}
 }
 
@@ -68,9 +69,11 @@ func carryOut(ctx context.Context, p *progress, c *config.Config, plan method.Pl
 		if err != nil {
 			return err
 		}
-		if record, err := lab.ReadRecord(ctx, dir); err != nil || record.Status == lab.Finished {
+		record, err := lab.ReadRecord(ctx, dir)
+		if err != nil || record.Status == lab.Finished {
 			return err
 		}
+		plan.Tasks = slices.DeleteFunc(slices.Clone(plan.Tasks), func(t task.Task) bool { return !slices.Contains(record.Tasks, t.ID) })
 		if resumed {
 			p.Say("Resuming the run in " + shorten(s.Dir))
 		} else {

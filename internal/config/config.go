@@ -137,8 +137,8 @@ func (c *Config) Mistake(key, format string, args ...any) error {
 	return task.Misusef("%s: %s", cmp.Or(place, key), fmt.Sprintf(format, args...))
 }
 
-// Settings returns what a resume must not change: all but budgets and
-// parallelism, with the tasks and the program by what they are, not by name.
+// Settings returns what a resume must not change: all but budgets, parallelism
+// and where servers are, with the tasks and the program by what they are, not by name.
 func (c *Config) Settings(plan method.Plan) map[string]json.RawMessage {
 	fixed := *c
 	fixed.Tasks, fixed.Program = task.IDs(plan.Tasks), plan.Program.Digest()
@@ -148,12 +148,12 @@ func (c *Config) Settings(plan method.Plan) map[string]json.RawMessage {
 	var settings map[string]json.RawMessage
 	data, _ := json.Marshal(fixed)
 	_ = json.Unmarshal(data, &settings)
-	for _, free := range []string{"budget", "workers", "agents", "trials", "parallel", "gpus"} {
+	for _, free := range []string{"budget", "workers", "agents", "trials", "parallel", "gpus", "sam3", "graspnet"} {
 		delete(settings, free)
 	}
 	// Runs from before these keys existed must still resume.
 	d := Default()
-	for key, standard := range map[string]string{"feedback": d.Feedback, "libero": d.Libero, "scenes": d.Scenes, "sam3": d.Sam3, "graspnet": d.Graspnet} {
+	for key, standard := range map[string]string{"feedback": d.Feedback, "libero": d.Libero, "scenes": d.Scenes} {
 		if string(settings[key]) == strconv.Quote(standard) {
 			delete(settings, key)
 		}

@@ -30,19 +30,33 @@ type Manifest struct {
 	Method  string    `json:"method"`
 	Agent   string    `json:"agent,omitempty"`
 	Tasks   []string  `json:"tasks"`
+	// Patterns are the tasks as the configuration named them.
+	Patterns []string `json:"patterns,omitempty"`
 	// Settings holds, by name, all that a resume must not change.
 	Settings map[string]json.RawMessage `json:"settings"`
 }
 
-// Differs names a setting in which two manifests differ, if any.
-func (m Manifest) Differs(other Manifest) string {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(m.Settings)), maps.Keys(other.Settings))
+// Differs names a setting in which a manifest differs from a run's, if any.
+func (m Manifest) Differs(recorded Manifest) string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(m.Settings)), maps.Keys(recorded.Settings))
 	for _, name := range slices.Sorted(slices.Values(names)) {
-		if string(m.Settings[name]) != string(other.Settings[name]) {
+		if string(m.Settings[name]) != string(recorded.Settings[name]) && (name != "tasks" || !m.outgrew(recorded)) {
 			return name
 		}
 	}
 	return ""
+}
+
+// outgrew is true if the tasks differ only because a glob matches more in this release.
+func (m Manifest) outgrew(recorded Manifest) bool {
+	added := func(id string) bool { return !slices.Contains(recorded.Tasks, id) }
+	if !slices.Equal(slices.DeleteFunc(slices.Clone(m.Tasks), added), recorded.Tasks) {
+		return false
+	} else if recorded.Patterns != nil {
+		return slices.Equal(m.Patterns, recorded.Patterns)
+	}
+	// The first runs did not record their patterns.
+	return !slices.ContainsFunc(m.Tasks, func(id string) bool { return added(id) && slices.Contains(m.Patterns, id) })
 }
 
 // Enrol records what a new run is, or checks that a resumed one is still that.
