@@ -58,14 +58,14 @@ func Diff(w io.Writer, failing, passing Played, passes []Played) {
 	fmt.Fprintf(w, "next: %s\n", next)
 }
 
-// MostAlike picks the pass that tells most about a failure: one in the same
-// scene, else one of the same program, and of those the one that keeps it
-// company the longest.
+// MostAlike picks the pass that tells most about a failure: its own last, else
+// one of the same program, else one in the same scene, and of those the one that
+// keeps it company the longest.
 func MostAlike(failing Played, passes []Played) Played {
 	var best Played
 	var bestRank []int
 	for _, passing := range passes {
-		rank := []int{count(passing.Case == failing.Case), count(passing.Program == failing.Program), part(failing, passing, nil).failing}
+		rank := []int{count(passing.Name == failing.Name), count(passing.Program == failing.Program), count(passing.Case == failing.Case), part(failing, passing, nil).failing}
 		if slices.Compare(rank, bestRank) > 0 {
 			best, bestRank = passing, rank
 		}

@@ -53,13 +53,21 @@ func Block(w io.Writer, b task.Block, earlier int) {
 
 func listCalls(w io.Writer, calls []task.Call, earlier int, span Span) {
 	whole, previous := span != Span{}, 0
+	told := map[[2]string]bool{}
 	for _, number := range chosen(calls, span) {
 		if number > previous+1 && !whole {
 			fmt.Fprintf(w, "… calls %d-%d left out; --calls shows any\n", earlier+previous+1, earlier+number-1)
 		}
 		previous = number
-		prints(w, calls[number-1].Output, whole)
-		writeCall(w, "", earlier+number, calls[number-1], whole)
+		call := calls[number-1]
+		// An overview says once what serves each kind of call.
+		if served := [2]string{call.Name, call.ServedBy}; told[served] && !whole {
+			call.ServedBy = ""
+		} else {
+			told[served] = true
+		}
+		prints(w, call.Output, whole)
+		writeCall(w, "", earlier+number, call, whole)
 	}
 }
 
@@ -97,7 +105,7 @@ func ending(w io.Writer, trace *task.Trace, resultPrefix string, whole bool) {
 func Trouble(call task.Call) string {
 	if at := slices.IndexFunc(call.Events, func(e task.Event) bool { return e.Fault }); at >= 0 {
 		return Line(call.Events[at].Text)
-	} else if call.Status != task.StatusSuccess {
+	} else if call.Status != task.StatusSuccess && call.Status != "terminated" { // which means solved
 		return Line(call.Status + ": " + call.Error)
 	}
 	return ""

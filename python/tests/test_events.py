@@ -1,5 +1,6 @@
 """Events that the planted mistakes of cmd/etude/testdata/planted.txtar do not show."""
 
+import pytest
 from robot import GREEN, LIFT, STACK
 
 from etude.host.world import ARM
@@ -22,6 +23,16 @@ def test_a_clean_stack_has_no_fault_and_watching_changes_nothing(start):
     assert (robot.finish()["states"], told(robot)) == (watched, [])
 
 
+@pytest.mark.parametrize(
+    "name", ["cube_restack", "nut_assembly", "two_arm_lift", "two_arm_handover"]
+)
+def test_what_falls_by_itself_at_the_start_is_no_event(start, name):
+    robot = start(f"robosuite/{name}", 101, events=True)
+    for _ in range(3):
+        robot.call("open_gripper", arm=ARM)
+    assert told(robot) == []
+
+
 def test_a_slip(start):
     robot = start(LIFT, 101, events=True)
     robot.pick()
@@ -32,6 +43,10 @@ def test_a_slip(start):
 
 def test_things_that_are_pushed_or_fall(start):
     robot = start(STACK, 101, events=True)
+    robot.reach(robot.cube(robot.red)[0] + [0, 0, 0.08])
+    robot.pick()
+    robot.reach(robot.cube(robot.red)[0] - [0, 0, 0.06])
+    robot.call("open_gripper", arm=ARM)
     robot.call("open_gripper", arm=ARM)
     robot.world.data.joint(f"{GREEN}_joint0").qpos[0] += 0.1
     robot.world.data.joint("cubeA_joint0").qpos[1] = 0.6

@@ -95,5 +95,13 @@ def test_the_servers_give_masks_and_grasps(start):
         asked = {"camera_name": "agentview", "mask": mask, "backend": "any", "max_candidates": 1}
         answer = robot.server.call("generate_grasps", asked)
     (grasp,) = answer["reply"]["result"]["grasps"]
-    assert answer["served_by"] == "contact-graspnet"
+    assert answer["served_by"] == "contact-graspnet" and answer["cpu_s"] > 1
     assert np.linalg.norm(grasp["pose"]["position"] - robot.cube(robot.red)[0]) < 0.015
+
+
+def test_a_mask_of_the_whole_scene_is_refused_for_grasps(start):
+    mask = {"mask": np.ones((512, 800), bool), "camera_name": None}
+    asked = {"camera_name": "agentview", "mask": mask, "backend": "any", "max_candidates": 1000}
+    assert (
+        "the mask spans" in start(STACK, 101).call("generate_grasps", **asked)["error"]["message"]
+    )

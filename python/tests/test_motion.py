@@ -50,6 +50,7 @@ def test_a_slow_move_times_out(start):
         "move_to_joints", target=robot.arm.home + 1, tolerance=0.01, max_steps=5, arm=ARM
     )
     assert (result["status"], result["steps_executed"]) == ("timeout", 5)
+    assert result["error"]["message"].endswith("from its target")
 
 
 @pytest.mark.parametrize("speed", [np.nan, 1e12])

@@ -18,7 +18,7 @@ def scene(start):
 
     def draw(args, result, camera="agentview"):
         marks = Marks()
-        marks.note(1, "any", args, result)
+        marks.note(1, args, result)
         states = wire.pack(record | {"marks": marks.record})
         return decode(robot.server.frame(STACK, states, camera, 0, 1))
 
@@ -96,7 +96,7 @@ def test_marks_stay_small_however_much_a_program_looks():
     noise = np.random.default_rng(0).random((512, 800)) < 0.5
     marks = Marks()
     for number in range(200):
-        marks.note(number, "any", {"mask": {"mask": noise}, "camera_name": "agentview"}, None)
+        marks.note(number, {"mask": {"mask": noise}, "camera_name": "agentview"}, None)
     assert "0" in marks.record and len(wire.pack(marks.record)) < 5 << 20
 
 

@@ -14,7 +14,7 @@ def miss(robot):
 def hit_the_table(robot):
     table = robot.cube(robot.red)[0] + [-0.1, 0.12, -0.03]
     robot.reach(table + [0, 0, 0.04])
-    assert not robot.reach(table - [0, 0, 0.05])["ok"]
+    assert "has stopped" in robot.reach(table - [0, 0, 0.05])["error"]["message"]
     model, data = robot.world.model, robot.world.data
     touching = [{model.geom(g).name for g in contact.geom} for contact in data.contact]
     assert any("table_collision" in pair and "gripper0" in str(pair) for pair in touching)

@@ -47,3 +47,12 @@ def test_a_generated_grasp_lifts_the_cube_by_planned_moves(start):
     robot.call("close_gripper", arm=ARM)
     assert move(robot, above, CUROBO)["ok"]
     assert robot.finish()["solved"]
+
+
+def test_a_goal_beyond_a_joints_limit_is_named(start):
+    robot = start("robosuite/cube_lifting", 101)
+    goals = {"primary": robot.arm.home + [0, 0, 0, 0, 0, 0, 8]}
+    error = robot.call("plan_synchronized_motion", targets=goals, strategy=None)["error"]
+    assert (
+        error["message"] == "at the goal, joint 7 of the primary arm is outside -2.90 to 2.90 rad"
+    )

@@ -137,7 +137,7 @@ var Calls = []Call{
 	{
 		Name: "move_to_pose", Returns: "ExecutionResult", Fails: true,
 		Params: []Param{required("target_pose", pose), toleranceParam, maxStepsParam, armParam, keyword("strategy", strategy, nil)},
-		Doc: "Plans and executes. By default it goes straight in joint space, avoiding nothing. " +
+		Doc: "Plans and executes. By default it avoids nothing. " +
 			"Succeeds within `tolerance` metres and 10 degrees. `max_steps` bounds only the plan, of one waypoint per 0.05 rad. " +
 			"Also takes `{\"position\": …, \"rpy_deg\": …, \"frame\": …}`.",
 	},

@@ -17,13 +17,14 @@ from etude.host.values import Floats, Value
 from etude.host.world import World
 
 _MOST_EVENTS = 200
+_SCENE_M = 3.0  # robosuite parks what a task does not use farther off
 _STEADY_TICKS = 3  # contacts flicker
 _SHUT = 0.06
 _NEAR_M = 0.15  # farther from any thing, a gripper closes in order to push
 _HIT_N = 3.0
 _BLOCKED_TICKS = 10
 _LIMIT_RAD = 0.01
-_LANDED_TICKS = 15  # things start in the air
+_DROP_TICKS = 30  # from a release to its landing
 _FALL_M = 0.03
 _PUSH_M = 0.02
 _TIPPED = 0.7  # the cosine of 45 degrees
@@ -62,9 +63,13 @@ class Events:
         self._hands = {name: _Hand() for name in world.arms}
         self._hits: dict[tuple[str, int], tuple[Value, int]] = {}
         self._limited: set[tuple[str, int]] = set()
+        # Things start in the air. Until a robot touches one, no fall is its doing.
+        self._touched = False
         self._loose: dict[int, _Loose] = {}
         for joint in np.flatnonzero(model.jnt_type == mujoco.mjtJoint.mjJNT_FREE):
             root, dof = int(model.jnt_bodyid[joint]), model.jnt_dofadr[joint]
+            if np.linalg.norm(world.data.xpos[root]) > _SCENE_M:
+                continue
             name, speed = labels[roots.index(root)].thing, world.data.qvel[dof : dof + 3]
             self._loose[root] = _Loose(name, speed, *self._lie(root))
         world.watchers.append(self._watch)
@@ -93,6 +98,7 @@ class Events:
     def _watch(self) -> None:
         for name, touches in self._toucher.read().items():
             arm = self._world.arms[name]
+            self._touched |= any(self._toucher.is_thing(other) for _, other in touches.forces)
             who = f"{name}'s " if len(self._hands) > 1 else "the "
             if arm.has_gripper:
                 self._watch_hand(arm, self._hands[name], touches, f"{who}gripper")
@@ -100,7 +106,7 @@ class Events:
             self._watch_limits(name, arm, who)
         held = {hand.held for hand in self._hands.values()}
         for root, thing in self._loose.items():
-            if root in held or self._world.tick <= _LANDED_TICKS:
+            if root in held or not self._touched:
                 thing.position, thing.up = self._lie(root)
             elif np.abs(thing.speed).max() < _STILL_M_PER_S:
                 self._land(root, thing)
@@ -171,7 +177,7 @@ class Events:
         under = sorted(self._name(other) for other in self._toucher.touched_by(root) - {root})
         onto = f" onto the {under[0]}" if fell and under else ""
         release, progress = thing.release or ({}, 0.0)
-        if fell and release and self._world.tick - release["tick"] < 2 * _LANDED_TICKS:
+        if fell and release and self._world.tick - release["tick"] < _DROP_TICKS:
             # To drop a thing where it belongs is no fault.
             release["fault"] = self._world.scene.progress() <= progress
             release["text"] += f" in the air, and it fell{onto}"

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from etude.host.arm import Arm
 from etude.host.values import Value, failure, typed
 from etude.host.world import World
 
+_STALL_TICKS, _STALL_RAD = 20, 0.005
 _STATUSES = {"ik_unreachable": "planner_failed", "planning_failed": "planner_failed"}
 
 
@@ -43,8 +45,16 @@ class Execution:
         else:
             joint = f"joint {gaps[worst].argmax() + 1}" + (f" of {worst}" if len(arms) > 1 else "")
             message = f"{joint} is still {errors[worst]:.3f} rad from its target"
+            if self._stalled(arms[worst], int(gaps[worst].argmax())):
+                message += ", and has stopped: something holds it"
             result = self.result("timeout", message)
         return result | {"final_errors": errors, "diagnostics": {"joint_error_rad": errors[worst]}}
+
+    def _stalled(self, arm: Arm, joint: int) -> bool:
+        if self.ticks < _STALL_TICKS:
+            return False
+        address, qpos = arm.robot._ref_joint_pos_indexes[joint], self._world.qpos
+        return bool(abs(qpos[-1][address] - qpos[-_STALL_TICKS][address]) < _STALL_RAD)
 
     def ending(self) -> Value:
         """Like ASPIRE, say whether the task is solved only when the scene is done."""

@@ -24,7 +24,7 @@ class Marks:
         self.record: Value = {}
         self._bytes = 0
 
-    def note(self, number: int, name: str, args: Value, result: Any) -> None:
+    def note(self, number: int, args: Value, result: Any) -> None:
         if self._bytes > _MOST_BYTES:
             return
         found = {

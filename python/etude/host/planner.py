@@ -67,6 +67,11 @@ class _Move:
         self._addresses = np.concatenate([bodies.addresses[arm] for arm in goals])
         self._start, self._goal = qpos[self._addresses], np.concatenate(list(goals.values()))
         joints = [joint for arm in goals for joint in bodies.arms[arm].joint_ids]
+        self._names = [
+            f"joint {i + 1} of the {arm} arm"
+            for arm, goal in goals.items()
+            for i in range(len(goal))
+        ]
         limited = bodies.model.jnt_limited[joints, None]
         self._limits = np.where(limited, bodies.model.jnt_range[joints], [-np.inf, np.inf]).T
         ends = list(self._states(np.array([self._start, self._goal])))
@@ -75,6 +80,10 @@ class _Move:
         self._clearance_m = _CLEARANCES_M[0]
 
     def solve(self) -> list[Floats]:
+        for at in np.flatnonzero(self._goal != self._goal.clip(*self._limits)):
+            low, high = self._limits[:, at]
+            message = f"at the goal, {self._names[at]} is outside {low:.2f} to {high:.2f} rad"
+            raise BlockedError(message, {"where": "goal"})
         for which, where in enumerate(("start", "goal")):
             if hit := self._checker.hit_at_end(which):
                 raise BlockedError(f"at the {where}, {hit.words}", hit.details | {"where": where})

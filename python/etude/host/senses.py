@@ -18,6 +18,7 @@ from etude.host.values import (
 )
 from etude.host.world import ARM, World
 
+_LARGEST_GRASPED_M = 0.6  # which bounds the search
 _TOP_DOWN = 0.8  # the least cosine between a grasp's approach and straight down
 
 
@@ -86,6 +87,9 @@ class Senses:
             points = self.mask_to_point_cloud(mask, camera_name, self._base)["points"]
         except BadRequestError as error:
             return failure("GraspSet", "point_cloud_failed", str(error))
+        if (span := np.ptp(points, axis=0).max()) > _LARGEST_GRASPED_M:
+            message = f"the mask spans {span:.1f} m; give that of one object or part"
+            return failure("GraspSet", "no_grasp", message)
         self._served.add(self._level.grasper)
         width_m = self._world.arms[ARM].width_m
         found = self._level.grasps(self._cameras, camera_name, points, max_candidates, width_m)
@@ -134,6 +138,4 @@ class Senses:
 
 def _box(mask: Mask) -> Floats:
     rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
-    if len(rows) == 0:  # SAM3 applies no threshold
-        return np.zeros(4)
     return np.array([columns[0], rows[0], columns[-1] + 1, rows[-1] + 1], dtype=np.float64)

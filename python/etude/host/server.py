@@ -23,6 +23,9 @@ from etude.host.settings import Settings
 from etude.host.values import BadRequestError
 from etude.host.world import ARM, World
 
+# A request to a server counts as this much CPU time, so that a loop of them meets a limit.
+_SERVERS, _SERVER_S = {perception.Sam3.segmenter, perception.Sam3.grasper}, 1.0
+
 
 class Server(replay.Replay):
     world: World
@@ -89,7 +92,7 @@ class Server(replay.Replay):
             answer = {"diverged": True}
         result = answer.get("reply", {}).get("result")
         if self._marks:
-            self._marks.note(number, name, args, result)
+            self._marks.note(number, args, result)
         if self._events:
             self._events.answered(result)
         if self.world.tick > began_tick:
@@ -97,7 +100,7 @@ class Server(replay.Replay):
         return answer | {
             "tick": self.world.tick,
             "served_by": " + ".join(sorted(self._served)),
-            "cpu_s": time.process_time() - began_s,
+            "cpu_s": time.process_time() - began_s + _SERVER_S * len(self._served & _SERVERS),
         }
 
     def finish(self) -> wire.Message:

@@ -22,6 +22,9 @@ def choose(shots: list[Value], marked: Container[str]) -> list[Value]:
         for before, shot in itertools.pairwise(shots)
         if shot["tick"] != before["tick"] or shot["trouble"] or str(shot["call"]) in marked
     ]
+    if len(news) > _MOST_TILES:  # to look changes nothing in the picture
+        pairs = itertools.pairwise(news)
+        news = news[:1] + [b for a, b in pairs if b["tick"] != a["tick"] or b["trouble"]]
     kept = [at for at, shot in enumerate(news) if shot["trouble"]][: _MOST_TILES // 3]
     rest = [at for at in range(len(news)) if at not in kept]
     spread = np.linspace(0, len(rest) - 1, min(len(rest), _MOST_TILES - len(kept)))

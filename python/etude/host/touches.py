@@ -50,12 +50,15 @@ class Toucher:
             mujoco.mj_contactForce(model, data, index, wrench)
             forces = found[arm].forces
             forces[own, other] = forces.get((own, other), 0) + float(wrench[0])
-            if own in self.fingers and self.movable[other] and not self._of_robot[other]:
+            if own in self.fingers and self.is_thing(other):
                 touching = sides.setdefault((arm, roots[other]), set())
                 touching.add(self.fingers[own])
                 if len(touching) == 2:
                     found[arm].pinched[roots[other]] = other
         return found
+
+    def is_thing(self, geom: int) -> bool:
+        return self.movable[geom] and not self._of_robot[geom]
 
     def touched_by(self, root: int) -> set[int]:
         return {
