@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"etude/examples"
+	"etude/internal/benchmark/hosted"
 	"etude/internal/config"
 	"etude/internal/suggest"
 	"etude/internal/task"
@@ -59,6 +60,9 @@ func initCommand() *cobra.Command {
 			return notTask
 		} else if notTask != nil {
 			text = fmt.Sprintf(initRepository, c.Tasks[0]) + strings.Replace(initAgents[*kind], "program: program.py\nbudget: {episodes: 200}", "trials: 3", 1)
+		}
+		if slices.ContainsFunc(c.Planned, hosted.IsLibero) {
+			text += "perception: oracle  # LIBERO's objects are not told apart by colour\n"
 		}
 		if err := create(cmd, config.DefaultFile, text); errors.Is(err, os.ErrExist) {
 			return task.Misusef("init: %s is here already; edit it, or move it away", config.DefaultFile)

@@ -23,6 +23,19 @@ def test_restack_wants_green_squarely_on_red(start, offset, solved):
     assert robot.finish()["solved"] == solved
 
 
+@pytest.mark.parametrize(
+    ("name", "arm"),
+    [("spill_wipe", "kinova3"), ("nut_assembly", "ur5e"), ("cube_restack", "sawyer")],
+)
+def test_other_arms_reach_on_other_tasks(start, name, arm):
+    robot = start(f"robosuite/{name}", 101, events=True, robot=arm)
+    pose = robot.call("get_robot_state")["end_effector_poses"][ARM]
+    move = {"tolerance": 0.01, "max_steps": 120, "arm": ARM, "strategy": None}
+    aside = pose | {"position": pose["position"] + [0.02, 0.04, 0.02]}
+    assert robot.call("move_to_pose", target_pose=aside, **move)["status"] == "success"
+    assert robot.finish()["events"] == []
+
+
 def test_the_wiping_tool_has_no_gripper_and_a_joints_limit_ends_a_move(start):
     robot = start("robosuite/spill_wipe", 101)
     assert robot.call("close_gripper", arm=ARM)["status"] == "unsupported"

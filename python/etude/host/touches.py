@@ -44,8 +44,8 @@ class Toucher:
         pairs, wrench = data.contact.geom, np.empty(6)
         for index in np.flatnonzero(self._of_robot[pairs].any(axis=1)):
             own, other = sorted(pairs[index].tolist(), key=lambda geom: not self._of_robot[geom])
-            if roots[own] == roots[other] and own in self.fingers and other in self.fingers:
-                continue
+            if self.labels[own] == self.labels[other] and self.labels[own].parts == ("gripper",):
+                continue  # fingers meet, and a Robotiq's links rest on each other
             arm = self._arms[roots[own]]
             mujoco.mj_contactForce(model, data, index, wrench)
             forces = found[arm].forces
