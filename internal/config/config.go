@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -153,8 +152,8 @@ func (c *Config) Settings(plan method.Plan) map[string]json.RawMessage {
 	}
 	// Runs from before these keys existed must still resume.
 	d := Default()
-	for key, standard := range map[string]string{"feedback": d.Feedback, "libero": d.Libero, "scenes": d.Scenes} {
-		if string(settings[key]) == strconv.Quote(standard) {
+	for key, standard := range map[string]any{"feedback": d.Feedback, "ticks": d.Ticks, "image": d.Image, "libero": d.Libero, "scenes": d.Scenes} {
+		if string(settings[key]) == fmt.Sprintf("%#v", standard) {
 			delete(settings, key)
 		}
 	}

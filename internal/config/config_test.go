@@ -19,7 +19,7 @@ func TestStoredRunsKeepTheirSettings(t *testing.T) {
 		return slices.Sorted(maps.Keys(c.Settings(plan)))
 	}
 	standard, changed := settings(func(*Config) {}), settings(func(c *Config) { c.Feedback, c.Scenes = "trace", "saved" })
-	for _, key := range []string{"feedback", "libero", "scenes", "sam3", "graspnet"} {
+	for _, key := range []string{"feedback", "libero", "scenes", "sam3", "graspnet", "ticks", "image"} {
 		if slices.Contains(standard, key) || slices.Contains(changed, key) != (key == "feedback" || key == "scenes") {
 			t.Errorf("%s: by default %v, and when changed %v", key, standard, changed)
 		}

@@ -53,7 +53,7 @@ type Grant struct {
 }
 
 // robotKeys mean nothing to a repository.
-var robotKeys = []string{"tasks", "program", "perception", "robot", "feedback", "libero", "scenes", "sam3", "graspnet", "limits"}
+var robotKeys = []string{"tasks", "program", "perception", "robot", "feedback", "ticks", "image", "libero", "scenes", "sam3", "graspnet", "limits"}
 
 // checkKind refuses the keys of the other kind of run, which would otherwise do nothing.
 func (c *Config) checkKind() error {

@@ -51,6 +51,12 @@ func conditions(c task.Conditions) string {
 	if c.Robot != "" && c.Robot != "panda" {
 		text += ", " + c.Robot
 	}
+	if c.Ticks != 0 && c.Ticks != task.StandardTicks {
+		text += ", " + Count(c.Ticks, "tick")
+	}
+	if c.Image != "" && c.Image != task.StandardImage {
+		text += ", images " + c.Image
+	}
 	if c.Scenes == "saved" {
 		text += ", saved scenes"
 	}

@@ -4,6 +4,9 @@ package task
 type Conditions struct {
 	Perception string `json:"perception,omitempty"`
 	Robot      string `json:"robot,omitempty"`
+	// Ticks is how many an episode may spend, and Image the size of the cameras'.
+	Ticks int    `json:"ticks,omitempty"`
+	Image string `json:"image,omitempty"`
 	// Scenes is "seeded" or "saved", where a benchmark offers both.
 	Scenes string `json:"scenes,omitempty"`
 	// Feedback is one of Feedbacks: how much agents learnt of dev episodes.
@@ -15,6 +18,12 @@ type Conditions struct {
 	Sealed   bool              `json:"sealed"`
 	Versions map[string]string `json:"versions"`
 }
+
+// ASPIRE's own Ticks and Image, which a score line leaves unsaid.
+const (
+	StandardTicks = 1000
+	StandardImage = "800x512"
+)
 
 // A Result is one program's score on a set of cases that was fixed beforehand.
 type Result struct {

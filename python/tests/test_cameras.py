@@ -92,3 +92,11 @@ def test_a_record_with_sizes_alone_draws_the_same(start):
         for each in (record, old, {"qpos": record["qpos"]})
     )
     assert (now == then).all() and (now != unsized).any()
+
+
+def test_another_size_of_image_sees_the_same_scene(start):
+    robot = start(STACK, 101, width=300, height=400)
+    assert robot.image("agentview")["rgb"].shape == (400, 300, 3)
+    small = seen_points(robot, "agentview", "red cube").mean(axis=0)
+    usual = start(STACK, 101).locate("red cube")["point_cloud"]["points"].mean(axis=0)
+    np.testing.assert_allclose(small, usual, atol=0.002)

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from robot import BASE_FRAME, LIFT, STACK, down
 
-from etude.host import scenes
 from etude.host.values import from_pose, to_pose
 from etude.host.world import ARM
 
@@ -71,7 +70,7 @@ def test_the_horizon_ends_every_move(start, solve_it, status):
         robot.pick()
     while (result := robot.call("close_gripper", arm=ARM))["ok"]:
         assert not result["terminated"], "a program learnt the verdict early"
-    assert robot.world.tick == scenes.HORIZON
+    assert robot.world.tick == 1000
     assert result["status"] == status
     assert (result["terminated"], result["truncated"]) == (solve_it, not solve_it)
 
@@ -80,4 +79,4 @@ def test_the_horizon_ends_every_move(start, solve_it, status):
     command = {"target": robot.arm.home, "gripper_position": 1}
     step = robot.call("step", action={"arms": {ARM: command}})
     assert (step["ok"], step["error"]["code"], step[status]) == (False, status, True)
-    assert (robot.world.tick, robot.finish()["solved"]) == (scenes.HORIZON, solve_it)
+    assert (robot.world.tick, robot.finish()["solved"]) == (1000, solve_it)

@@ -73,7 +73,8 @@ func (b *Benchmark) start(ctx context.Context) (*worker, wire.Map, error) {
 // Conditions implements task.Benchmark.
 func (b *Benchmark) Conditions() task.Conditions {
 	conditions := task.Conditions{
-		Perception: b.options.Perception, Robot: b.options.Robot, Feedback: b.player.Feedback, Shading: "plain",
+		Perception: b.options.Perception, Robot: b.options.Robot, Ticks: b.options.Ticks, Image: b.options.Image,
+		Feedback: b.player.Feedback, Shading: "plain",
 		Sandbox: b.player.Sandbox.Name(), Sealed: b.player.Sandbox.Sealed(), Versions: b.versions,
 	}
 	if b.libero.Root != "" {

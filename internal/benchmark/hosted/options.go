@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
+	"strings"
 
 	"etude/internal/episode/wire"
 	"etude/internal/task"
@@ -22,6 +24,9 @@ var robotNames = map[string]string{"panda": "Panda", "ur5e": "UR5e", "sawyer": "
 type Options struct {
 	Perception string `json:"perception"`
 	Robot      string `json:"robot"`
+	Ticks      int    `json:"ticks"`
+	// Image is every camera's width and height, as in 800x512.
+	Image string `json:"image"`
 	// Libero is a checkout. Without one, the unofficial package serves.
 	Libero   string `json:"libero"`
 	Scenes   string `json:"scenes"`
@@ -29,13 +34,33 @@ type Options struct {
 	Graspnet string `json:"graspnet"`
 }
 
-// DefaultOptions have the servers where ASPIRE starts them.
+// DefaultOptions are ASPIRE's.
 var DefaultOptions = Options{
-	Perception: Perceptions[0], Robot: Robots[0], Scenes: Scenes[0], Sam3: "http://127.0.0.1:8114", Graspnet: "http://127.0.0.1:8115",
+	Perception: Perceptions[0], Robot: Robots[0], Scenes: Scenes[0], Ticks: task.StandardTicks, Image: task.StandardImage,
+	Sam3: "http://127.0.0.1:8114", Graspnet: "http://127.0.0.1:8115",
+}
+
+// Bounds that keep an episode's record, and a cloud of all pixels, within one message.
+const (
+	maxTicks         = 10_000
+	minSide, maxSide = 64, 1024
+)
+
+func (o Options) size() (width, height int) {
+	wide, high, _ := strings.Cut(o.Image, "x")
+	width, _ = strconv.Atoi(wide)
+	height, _ = strconv.Atoi(high)
+	return width, height
 }
 
 // Check says which option, if any, does not suit the tasks, and why.
 func (o Options) Check(tasks []task.Task) (key string, err error) {
+	if o.Ticks < 1 || o.Ticks > maxTicks {
+		return "ticks", fmt.Errorf("want 1 to %d, not %d", maxTicks, o.Ticks)
+	}
+	if width, height := o.size(); min(width, height) < minSide || max(width, height) > maxSide {
+		return "image", fmt.Errorf("want a width and a height from %d to %d, written as 512x512", minSide, maxSide)
+	}
 	for _, server := range [][3]string{{"sam3", o.Sam3, DefaultOptions.Sam3}, {"graspnet", o.Graspnet, DefaultOptions.Graspnet}} {
 		key, address, standard := server[0], server[1], server[2]
 		if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
@@ -67,8 +92,9 @@ func (o Options) Check(tasks []task.Task) (key string, err error) {
 
 // hello is a worker's first request.
 func (o Options) hello(libero Libero) wire.Map {
+	width, height := o.size()
 	return wire.Map{
-		"op": "hello", "perception": o.Perception, "robot": o.Robot,
+		"op": "hello", "perception": o.Perception, "robot": o.Robot, "ticks": o.Ticks, "width": width, "height": height,
 		"libero": libero.Root, "scenes": o.Scenes, "sam3": o.Sam3, "graspnet": o.Graspnet,
 	}
 }

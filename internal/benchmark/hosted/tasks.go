@@ -104,13 +104,16 @@ func (b *Benchmark) Guide(t task.Task) map[string]string {
 		l = listings[at]
 	}
 	family, _, _ := strings.Cut(t.ID, "/")
-	reader := api.Reader{Family: family, Perception: b.options.Perception, Robot: b.options.Robot, TwoArms: hasTwoArms(t), Tool: t.ID == "robosuite/spill_wipe"}
+	reader := api.Reader{
+		Family: family, Perception: b.options.Perception, Robot: b.options.Robot, Image: b.options.Image,
+		TwoArms: hasTwoArms(t), Tool: t.ID == "robosuite/spill_wipe",
+	}
 	robot := "a " + robotNames[b.options.Robot] + " arm"
 	if reader.TwoArms {
 		robot = "two Panda arms"
 	}
 	page := strings.NewReplacer("{task}", t.ID, "{instruction}", b.instructed(t).Instruction, "{robot}", robot,
-		"{success}", l.success, "{note}", l.note, "{limits}", b.player.Limits.String())
+		"{success}", l.success, "{note}", l.note, "{ticks}", fmt.Sprint(b.options.Ticks), "{limits}", b.player.Limits.String())
 	return map[string]string{"TASK.md": page.Replace(taskPage), "API.md": api.Manual(reader), t.Entry: starter}
 }
 

@@ -13,8 +13,8 @@ var manual string
 // A Reader is the situation that API.md is written for.
 type Reader struct {
 	// Family is "robosuite" or "libero".
-	Family, Perception, Robot string
-	TwoArms, Tool             bool
+	Family, Perception, Robot, Image string
+	TwoArms, Tool                    bool
 }
 
 // Manual returns API.md.

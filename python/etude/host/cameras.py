@@ -27,6 +27,9 @@ class Cameras:
         render.place(self._world.model, self._data, self._world.qpos[-1])
         return {name: render.base_from_camera(self._data, name) for name in names}
 
+    def intrinsics(self, camera: str) -> Floats:
+        return render.intrinsics(self._world.model, camera, self._studio.size)
+
     def view(self, camera: str, tick: int | None = None) -> View:
         tick = self._world.tick if tick is None else tick
         if camera not in self._views or self._views[camera][0] != tick:

@@ -120,7 +120,9 @@ class Events:
                     self._loose[hand.held].release = (event, self._world.scene.progress())
             hand.held, hand.doubt, hand.told = None, 0, False
             return
-        now = hand.held if hand.held in touches.pinched else next(iter(touches.pinched), None)
+        # A thing that swings in the hand may bear on one finger alone.
+        felt = {toucher.roots[other] for own, other in touches.forces if own in toucher.fingers}
+        now = hand.held if hand.held in felt else next(iter(touches.pinched), None)
         hand.doubt = 0 if now == hand.held else hand.doubt + 1
         if hand.doubt >= _STEADY_TICKS:
             if now is None:

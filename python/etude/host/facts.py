@@ -1,6 +1,6 @@
 """The robot API's calls that tell of the task and the robot."""
 
-from etude.host import render, scenes
+from etude.host import scenes
 from etude.host.cameras import Cameras
 from etude.host.values import Value, to_pose, typed
 from etude.host.world import World
@@ -17,9 +17,9 @@ class Facts:
     def get_task_context(self) -> Value:
         context, tick = self._world.scene.context, self._world.tick
         metadata = context["metadata"] | {
-            "episode_max_steps": scenes.HORIZON,
+            "episode_max_steps": self._world.horizon,
             "episode_steps_used": tick,
-            "episode_steps_remaining": scenes.HORIZON - tick,
+            "episode_steps_remaining": self._world.horizon - tick,
         }
         return typed("TaskContext", **context | {"metadata": metadata}, language=self._instruction)
 
@@ -34,7 +34,7 @@ class Facts:
                 "CameraObservation",
                 camera_name=name,
                 tick=world.tick,
-                intrinsics=render.intrinsics(world.model, name),
+                intrinsics=self._cameras.intrinsics(name),
                 camera_pose=to_pose(pose, world.scene.base_frame),
                 frame=camera_frame(name),
                 timestamp_s=world.time_s,

@@ -12,16 +12,17 @@ from etude.host import looks, scenes, things
 from etude.host.clouds import Image, View
 from etude.host.values import Floats, Value, transform
 
-WIDTH, HEIGHT = 800, 512
+# Width and height.
+Size = tuple[int, int]
 
 _OPENCV_AXES = np.diag([1.0, -1.0, -1.0, 1.0])
-_VIEWPORT = mujoco.MjrRect(0, 0, WIDTH, HEIGHT)
 _ID_FLAGS = [int(mujoco.mjtRndFlag.mjRND_SEGMENT), int(mujoco.mjtRndFlag.mjRND_IDCOLOR)]
 
 
-def intrinsics(model: mujoco.MjModel, camera: str) -> Floats:
-    focal = 0.5 * HEIGHT / math.tan(math.radians(model.camera(camera).fovy[0]) / 2)
-    return np.array([[focal, 0, WIDTH / 2], [0, focal, HEIGHT / 2], [0, 0, 1]])
+def intrinsics(model: mujoco.MjModel, camera: str, size: Size) -> Floats:
+    width, height = size
+    focal = 0.5 * height / math.tan(math.radians(model.camera(camera).fovy[0]) / 2)
+    return np.array([[focal, 0, width / 2], [0, focal, height / 2], [0, 0, 1]])
 
 
 def place(model: mujoco.MjModel, data: mujoco.MjData, qpos: Floats) -> None:
@@ -41,7 +42,7 @@ def base_from_camera(data: mujoco.MjData, camera: str) -> Floats:
 
 @functools.cache
 def gl_context() -> mujoco.GLContext:
-    context = mujoco.GLContext(WIDTH, HEIGHT)
+    context = mujoco.GLContext(1, 1)  # each stage draws to a buffer of its own
     context.make_current()
     return context
 
@@ -49,7 +50,8 @@ def gl_context() -> mujoco.GLContext:
 class Studio:
     """One task's scene with its meshes and textures, loaded at the first picture."""
 
-    def __init__(self, scene: scenes.Scene) -> None:
+    def __init__(self, scene: scenes.Scene, size: Size) -> None:
+        self.size = size
         self._xml: str = scene.env.model.get_xml()
         # Sites stay unseen unless the episode shows them.
         self._shows_sites = "site_rgba" in scene.changing
@@ -58,7 +60,7 @@ class Studio:
 
     @property
     def _stage(self) -> "_Stage":
-        return _load_stage(self._xml)
+        return _load_stage(self._xml, self.size)
 
     @property
     def labels(self) -> list[things.Label]:
@@ -69,7 +71,7 @@ class Studio:
         self._set(record, tick, camera, self._shows_sites)
         stage = self._stage
         pose = base_from_camera(stage.data, camera)
-        return View(stage.image(), intrinsics(stage.model, camera), pose)
+        return View(stage.image(), intrinsics(stage.model, camera, self.size), pose)
 
     def geoms(self, record: Value, tick: int, camera: str) -> NDArray[np.int32]:
         """Return the geom that each pixel shows, or -1."""
@@ -92,9 +94,10 @@ def compile_once(xml: str) -> mujoco.MjModel:
 
 
 class _Stage:
-    def __init__(self, xml: str) -> None:
+    def __init__(self, xml: str, size: Size) -> None:
+        self._viewport, self._shape = mujoco.MjrRect(0, 0, *size), size[::-1]
         model = self.model = compile_once(xml)
-        model.vis.global_.offwidth, model.vis.global_.offheight = WIDTH, HEIGHT
+        model.vis.global_.offwidth, model.vis.global_.offheight = size
         # Multisampling and reflections triple a frame's cost on a CPU.
         model.vis.quality.offsamples = 0
         if not model.light_castshadow.any():
@@ -125,7 +128,7 @@ class _Stage:
         mujoco.mjv_updateScene(model, self.data, self._options, None, view, everything, self._scene)
 
     def image(self) -> Image:
-        model, depth = self.model, np.empty((HEIGHT, WIDTH), np.float32)
+        model, depth = self.model, np.empty(self._shape, np.float32)
         rgb = self._render(depth)
         near, far = model.vis.map.znear * model.stat.extent, model.vis.map.zfar * model.stat.extent
         return Image(np.ascontiguousarray(rgb), near * far / (near + depth[::-1] * (far - near)))
@@ -143,10 +146,10 @@ class _Stage:
         return geoms.take(rgb[..., 0] + (rgb[..., 1].astype(np.int32) << 8), mode="clip")
 
     def _render(self, depth: NDArray[np.float32] | None) -> NDArray[np.uint8]:
-        rgb = np.empty((HEIGHT, WIDTH, 3), np.uint8)
+        rgb = np.empty((*self._shape, 3), np.uint8)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
-        mujoco.mjr_render(_VIEWPORT, self._scene, self._context)
-        mujoco.mjr_readPixels(rgb, depth, _VIEWPORT, self._context)
+        mujoco.mjr_render(self._viewport, self._scene, self._context)
+        mujoco.mjr_readPixels(rgb, depth, self._viewport, self._context)
         return rgb[::-1]
 
 

@@ -44,7 +44,7 @@ class Replay:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "episode.webm")
             codec = cv2.VideoWriter.fourcc(*"VP80")
-            writer = cv2.VideoWriter(str(path), codec, rate, (render.WIDTH, render.HEIGHT))
+            writer = cv2.VideoWriter(str(path), codec, rate, studio.size)
             for tick in [*range(0, last, _TICKS_PER_FRAME), last]:
                 writer.write(studio.view(record, tick, camera).image.rgb[..., ::-1])
             writer.release()

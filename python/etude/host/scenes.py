@@ -10,7 +10,6 @@ import robosuite
 from etude.host.values import Floats, Value
 
 CONTROL_HZ = 20
-HORIZON = 1000
 BASE_BODY = "robot0_base"
 
 
@@ -60,7 +59,7 @@ def make(kind: Any, looks: bool, *args: Any, **options: Any) -> Any:
         has_offscreen_renderer=False,
         use_camera_obs=False,
         control_freq=CONTROL_HZ,
-        horizon=HORIZON,
+        ignore_done=True,  # the World keeps the horizon
         **options,
     )
 

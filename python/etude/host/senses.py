@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etude.host import clouds, perception, render
+from etude.host import clouds, perception
 from etude.host.cameras import Cameras
 from etude.host.facts import camera_frame
 from etude.host.values import (
@@ -55,7 +55,7 @@ class Senses:
             raise BadRequestError(f"the mask is from {mask['camera_name']}, not {camera_name}")
         if target_frame not in (self._base, camera_frame(camera_name)):
             raise BadRequestError(f"{camera_name} has no pose in {target_frame}")
-        rows, columns = np.divmod(np.flatnonzero(mask["mask"]), render.WIDTH)
+        rows, columns = np.divmod(np.flatnonzero(mask["mask"]), mask["mask"].shape[1])
         if len(rows) == 0:
             raise BadRequestError("the mask is empty")
         view = self._cameras.view(camera_name)

@@ -3,13 +3,14 @@
 import functools
 import platform
 import time
+from typing import Any
 
 import mujoco
 import numpy as np
 import robosuite
 
 from etude import wire
-from etude.host import perception, render, replay, scenes, tasks
+from etude.host import perception, render, replay, tasks
 from etude.host.cameras import Cameras
 from etude.host.control import DivergedError
 from etude.host.events import Events
@@ -35,7 +36,7 @@ class Server(replay.Replay):
         self._settings = Settings()
         self._level = perception.Pixels(self._settings)
 
-    def hello(self, **settings: str) -> wire.Message:
+    def hello(self, **settings: Any) -> wire.Message:
         """Fail now, before anything is spent, if nothing can be drawn or a server is down."""
         render.gl_context()
         self._settings = Settings(**settings)
@@ -49,7 +50,9 @@ class Server(replay.Replay):
     def reset(
         self, task: str, instruction: str, case: str, marks: bool = False, events: bool = False
     ) -> wire.Message:
-        world = self.world = World(tasks.build(task, int(case), self._settings))
+        world = self.world = World(
+            tasks.build(task, int(case), self._settings), self._settings.ticks
+        )
         cameras = self._cameras = Cameras(world, self._studio(task))
         # What has really answered the present call, whatever backend it named.
         self._served: set[str] = set()
@@ -71,9 +74,9 @@ class Server(replay.Replay):
             "joints": len(world.arms[ARM].home),
             "cameras": world.scene.cameras,
             "frames": [world.scene.base_frame, *map(camera_frame, world.scene.cameras)],
-            "height": render.HEIGHT,
-            "width": render.WIDTH,
-            "horizon": scenes.HORIZON,
+            "height": self._settings.height,
+            "width": self._settings.width,
+            "horizon": world.horizon,
         }
 
     def call(self, name: str, args: wire.Message, number: int = 0) -> wire.Message:
@@ -122,4 +125,5 @@ class Server(replay.Replay):
 
     def _new_studio(self, task: str) -> render.Studio:
         # Always the same seed, so that no picture depends on which case came first.
-        return render.Studio(tasks.build(task, 0, self._settings))
+        size = (self._settings.width, self._settings.height)
+        return render.Studio(tasks.build(task, 0, self._settings), size)

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 class Settings:
     robot: str = "panda"
     perception: str = "pixels"
+    ticks: int = 1000
+    # Of every camera, in pixels.
+    width: int = 800
+    height: int = 512
     # The folder that holds LIBERO's bddl_files, and whether held-out scenes are its saved ones.
     libero: str = ""
     scenes: str = "seeded"

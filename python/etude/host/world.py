@@ -14,8 +14,8 @@ ARM = "primary"
 
 
 class World:
-    def __init__(self, scene: scenes.Scene) -> None:
-        self.scene, env = scene, scene.env
+    def __init__(self, scene: scenes.Scene, horizon: int) -> None:
+        self.scene, self.horizon, env = scene, horizon, scene.env
         self._loop = LeanLoop(env)
         self.model: mujoco.MjModel = env.sim.model._model
         self.data: mujoco.MjData = env.sim.data._data
@@ -51,7 +51,7 @@ class World:
 
     @property
     def over(self) -> bool:
-        return self.tick >= scenes.HORIZON
+        return self.tick >= self.horizon
 
     def advance(self) -> None:
         """Spend one tick on the way to the arms' targets."""
