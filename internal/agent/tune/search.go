@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -41,32 +40,13 @@ type entrant struct {
 	episodes []task.Episode
 }
 
-// better orders entrants that played the same cases: by goals if there are any,
-// and otherwise by score, then by how near their failures came.
-func (s *search) better(a, b *entrant) int {
-	if len(s.goals) > 0 {
-		return cmp.Or(task.Passed(b.episodes)-task.Passed(a.episodes), slices.Compare(task.Merits(s.goals, b.episodes), task.Merits(s.goals, a.episodes)))
-	}
-	var score, progress float64
-	for i, e := range a.episodes {
-		score += b.episodes[i].Score - e.Score
-		progress += nearness(b.episodes[i]) - nearness(e)
-	}
-	return cmp.Or(cmp.Compare(score, 0), cmp.Compare(progress, 0))
-}
+func (s *search) better(a, b *entrant) int { return task.Compare(s.goals, a.episodes, b.episodes) }
 
 func (s *search) merit(best *entrant) string {
 	if len(s.goals) == 0 {
 		return ""
 	}
 	return "; at best " + readout.Tally(s.goals, best.episodes)
-}
-
-func nearness(e task.Episode) float64 {
-	if e.Outcome == task.Pass {
-		return 1
-	}
-	return e.Progress
 }
 
 // run returns its best point so far even with an error.
