@@ -70,12 +70,16 @@ func (p Python) Locate(side Side) (Environment, error) {
 		fmt.Fprintf(code, "%s %x\n", path, sha256.Sum256(data))
 		return err
 	})
-	pins := sha256.Sum256([]byte(strings.Join(requirements(side), " ")))
 	return Environment{
 		Python:   p,
-		Packages: filepath.Join(cache, p.ABI, fmt.Sprintf("%s-%x", side, pins[:6])),
+		Packages: filepath.Join(cache, p.ABI, side.folder(requirements(side))),
 		Code:     filepath.Join(cache, p.ABI, fmt.Sprintf("code-%x", code.Sum(nil)[:6])),
 	}, err
+}
+
+func (s Side) folder(requirements []string) string {
+	sum := sha256.Sum256([]byte(strings.Join(requirements, " ")))
+	return fmt.Sprintf("%s-%x", s, sum[:6])
 }
 
 func requirements(side Side) []string {
@@ -95,30 +99,40 @@ func (p Python) Install(ctx context.Context, side Side, say func(string)) (Envir
 	if err != nil {
 		return env, err
 	}
-	err = buildOnce(ctx, env.Code, func(dir string) error {
+	return env, env.build(ctx, side, func(dir string) error {
+		say(fmt.Sprintf("Installing %s in %s, once", side.packages(), env.Packages))
+		return p.pipInstall(ctx, dir, append([]string{"--no-deps"}, requirements(side)...))
+	})
+}
+
+// build makes whichever of the environment's folders the cache lacks.
+func (e Environment) build(ctx context.Context, side Side, packages func(dir string) error) error {
+	err := buildOnce(ctx, e.Code, func(dir string) error {
 		if err := os.CopyFS(dir, python.Files); err != nil {
 			return err
 		}
 		// A sandbox cannot write what it compiles.
-		return run(ctx, p.Exe, "-I", "-S", "-m", "compileall", "-q", dir)
+		return run(ctx, e.Python.Exe, "-I", "-S", "-m", "compileall", "-q", dir)
 	})
 	if err == nil {
-		err = buildOnce(ctx, env.Packages, func(dir string) error {
-			say(fmt.Sprintf("Installing %s in %s, once", side.packages(), env.Packages))
-			if !p.hasPip(ctx) {
-				return fmt.Errorf("%s has no pip; run `etude setup`", p.Exe)
-			}
-			pip := []string{"-m", "pip", "install", "--quiet", "--no-input", "--no-user", "--no-deps", "--only-binary", ":all:", "--target", dir}
-			return run(ctx, p.Exe, append(pip, requirements(side)...)...)
-		})
+		err = buildOnce(ctx, e.Packages, packages)
 	}
 	if ctx.Err() != nil {
-		return env, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
-	if err != nil {
-		return env, task.HostFailuref("cannot build the %s's Python environment: %w", side, err)
+	if err != nil && !task.IsMisuse(err) {
+		return task.HostFailuref("cannot build the %s's Python environment: %w", side, err)
 	}
-	return env, nil
+	return err
+}
+
+// pipInstall takes only wheels, so that no package's code runs outside a sandbox.
+func (p Python) pipInstall(ctx context.Context, dir string, args []string) error {
+	if !p.hasPip(ctx) {
+		return fmt.Errorf("%s has no pip; run `etude setup`", p.Exe)
+	}
+	pip := []string{"-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check", "--no-user", "--only-binary", ":all:", "--target", dir}
+	return run(ctx, p.Exe, append(pip, args...)...)
 }
 
 func (p Python) hasPip(ctx context.Context) bool {
