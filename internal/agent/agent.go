@@ -25,12 +25,21 @@ type Agent interface {
 	Work(ctx context.Context, attempt Attempt) error
 }
 
+// An Outsider is an Agent that hands its attempts to someone whom etude neither
+// starts nor confines, so that results are unsealed.
+type Outsider interface {
+	Agent
+	Outside()
+}
+
 // Meters lists the costs that an agent reports. One that calls no model
 // reports both, as zero.
 type Meters struct{ Tokens, USD bool }
 
 // An Attempt is one agent working once in one workspace.
 type Attempt struct {
+	// Key is the attempt's position in the run.
+	Key  string
 	Role string
 	// Number tells apart the attempts at one task, for an agent that draws lots.
 	Number    int
@@ -61,6 +70,8 @@ type Workspace interface {
 	// Unread reports whether a `sim run` is still going, or ended with nobody
 	// listening. `sim wait` prints its result.
 	Unread() bool
+	// Done is closed by `sim done`, which only an Outsider's workspace has.
+	Done() <-chan struct{}
 	// Containing returns the program's files that may be changed and hold some text.
 	Containing(ctx context.Context, text string) (git.Files, error)
 	// Note records the attempt's hypothesis, as `sim note` does.
@@ -72,7 +83,7 @@ type Workspace interface {
 
 // Settings are the `agent:` part of a configuration, with paths made absolute.
 type Settings struct {
-	// Kind is claude, codex, command or tune.
+	// Kind is claude, codex, command, external or tune.
 	Kind  string `json:"kind"`
 	Model string `json:"model,omitempty"`
 	// Command is what a command agent runs. For claude and codex it is the
@@ -86,7 +97,7 @@ type Settings struct {
 	Env []string `json:"env,omitempty"`
 	// Prices gives a dollar cost to an agent that reports only tokens.
 	Prices *Prices `json:"prices,omitempty"`
-	// Episodes is how many episodes tune may play in one attempt.
+	// Episodes is how many episodes one attempt may play.
 	Episodes int `json:"episodes,omitempty"`
 	// Timeout ends one attempt, which then counts as the agent's failure.
 	Timeout time.Duration `json:"timeout,omitempty"`

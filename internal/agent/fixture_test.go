@@ -152,6 +152,8 @@ func (b *bench) Unread() bool {
 
 func (*bench) Note(string) {}
 
+func (*bench) Done() <-chan struct{} { return nil }
+
 func (*bench) Containing(context.Context, string) (git.Files, error) {
 	return nil, errors.ErrUnsupported
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -9,14 +10,19 @@ import (
 	"etude/internal/agent/claude"
 	"etude/internal/agent/codex"
 	"etude/internal/agent/command"
+	"etude/internal/agent/external"
 	"etude/internal/agent/tune"
 	"etude/internal/config"
+	"etude/internal/lab"
 	"etude/internal/method"
 	"etude/internal/suggest"
 	"etude/internal/task"
 )
 
-var agentKinds = []string{"claude", "codex", "command", "tune"}
+var agentKinds = []string{"claude", "codex", "command", "external", "tune"}
+
+// candidateEpisodes is what tuning one of evolve's candidates may play, unless the user says otherwise.
+const candidateEpisodes = 128
 
 func kindOf(settings agent.Settings) string {
 	if settings.Kind == "" && settings.Command != nil {
@@ -25,14 +31,32 @@ func kindOf(settings agent.Settings) string {
 	return settings.Kind
 }
 
-// newAgent also checks that the agent can work, and can keep the budget.
-func newAgent(ctx context.Context, c *config.Config, plan method.Plan) (made agent.Agent, err error) {
+// newCast returns an agent for each of the method's roles.
+func newCast(ctx context.Context, c *config.Config, plan method.Plan) (lab.Cast, error) {
 	c.Agent.Kind = kindOf(c.Agent)
-	settings := c.Agent
-	settings.Dir, settings.Read, settings.Hosts = c.Dir, nil, slices.Concat(c.Agent.Hosts, c.Grant.Hosts)
-	for _, name := range c.Agent.Read {
+	tuning := agent.Settings{Episodes: cmp.Or(c.Roles.Tuner.Episodes, candidateEpisodes)}
+	cast := lab.Cast{lab.Tuner: {Agent: tune.New(tuning, c.Seed)}}
+	for _, role := range c.Acting() {
+		key, settings := c.AgentOf(role)
+		made, err := newAgent(ctx, c, plan, key, settings)
+		if err != nil {
+			return nil, err
+		}
+		if kindOf(settings) == "tune" && (role == lab.Coach || c.Method == "transfer") {
+			return nil, c.Mistake(key, "tune reads and writes no advice, so method %s would measure nothing; name another agent", c.Method)
+		}
+		cast[role] = lab.Casting{Agent: made, Timeout: settings.Timeout, Episodes: settings.Episodes}
+	}
+	return cast, nil
+}
+
+// newAgent also checks that the agent can work, and can keep the budget.
+func newAgent(ctx context.Context, c *config.Config, plan method.Plan, key string, settings agent.Settings) (made agent.Agent, err error) {
+	read := settings.Read
+	settings.Kind, settings.Dir, settings.Read, settings.Hosts = kindOf(settings), c.Dir, nil, slices.Concat(settings.Hosts, c.Grant.Hosts)
+	for _, name := range read {
 		if _, err := os.Stat(c.Path(name)); err != nil {
-			return nil, c.Mistake("agent.read", "there is no file or folder %s", c.Path(name))
+			return nil, c.Mistake(key+".read", "there is no file or folder %s", c.Path(name))
 		}
 		settings.Read = append(settings.Read, c.Path(name))
 	}
@@ -43,6 +67,8 @@ func newAgent(ctx context.Context, c *config.Config, plan method.Plan) (made age
 		made, err = codex.New(settings)
 	case "command":
 		made, err = command.New(settings)
+	case "external":
+		made = external.New()
 	case "tune":
 		if made = tune.New(settings, c.Seed); c.Project != nil {
 			plan.Program, err = c.Project.Containing(ctx, tune.Mark)
@@ -51,19 +77,19 @@ func newAgent(ctx context.Context, c *config.Config, plan method.Plan) (made age
 			err = tune.Check(plan.Program)
 		}
 	case "":
-		err = task.Misusef("name an agent: claude, codex, tune, or {command: [...]}")
+		err = task.Misusef("name an agent: claude, codex, tune, external, or {command: [...]}")
 	default:
 		err = task.Misusef("%s", suggest.Unknown("agent", settings.Kind, agentKinds))
 	}
 	if task.IsMisuse(err) {
-		return nil, c.Mistake("agent", "%v", err)
+		return nil, c.Mistake(key, "%v", err)
 	} else if err != nil {
 		return nil, err
 	}
 	if part := c.Budget.Unmeasurable(made.Meters()); part != "" {
 		cure := "budget by time, attempts or episodes"
 		if made.Meters().Tokens {
-			cure = "set agent.prices, or budget by tokens"
+			cure = "set " + key + ".prices, or budget by tokens"
 		}
 		return nil, c.Mistake("budget."+part, "agent %s does not report this cost, so the budget could not be kept; %s", settings.Kind, cure)
 	}

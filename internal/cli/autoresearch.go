@@ -11,6 +11,7 @@ import (
 	"etude/internal/autoresearch"
 	"etude/internal/benchmark/repo"
 	"etude/internal/config"
+	"etude/internal/lab"
 	"etude/internal/method"
 	"etude/internal/sandbox"
 	"etude/internal/task"
@@ -51,7 +52,8 @@ func autoresearchCommand(p *progress) *cobra.Command {
 		} else {
 			c.Dir, c.Method, c.Workers, c.Agents, c.Budget = dir, "autoresearch", 1, 1, settings.Budget()
 			c.Agent.Kind, c.Agent.Timeout, c.Foreign = "command", settings.CommandTimeout(), settings.Fixed()
-			_, err = carryOut(ctx, p, c, method.Plan{Tasks: []task.Task{c.Project.Task()}}, settings.Agent(), "", session.Climb)
+			cast := lab.Cast{lab.Actor: {Agent: settings.Agent(), Timeout: c.Agent.Timeout}}
+			_, err = carryOut(ctx, p, c, method.Plan{Tasks: []task.Task{c.Project.Task()}}, cast, "", session.Climb)
 		}
 		if err == nil || ctx.Err() != nil {
 			p.Close()

@@ -52,11 +52,11 @@ func demoCommand(p *progress) *cobra.Command {
 			return err
 		}
 		c.Method = "demo"
-		a, err := newAgent(ctx, c, plan)
+		cast, err := newCast(ctx, c, plan)
 		if err != nil {
 			return err
 		}
-		record, err := carryOut(ctx, p, c, plan, a, *out, demo)
+		record, err := carryOut(ctx, p, c, plan, cast, *out, demo)
 		if err != nil {
 			return err
 		}

@@ -59,8 +59,7 @@ func doctor(cmd *cobra.Command, asJSON bool) error {
 	healthy := !slices.ContainsFunc(found, func(f finding) bool { return !f.OK })
 	for _, kind := range []string{"claude", "codex"} {
 		c := config.Default()
-		c.Agent = agent.Settings{Kind: kind}
-		_, err := newAgent(cmd.Context(), c, method.Plan{})
+		_, err := newAgent(cmd.Context(), c, method.Plan{}, "agent", agent.Settings{Kind: kind})
 		found.add("agent "+kind, "installed, with a key or a login", err)
 		last := &found[len(found)-1]
 		last.Optional, last.Detail = true, strings.TrimPrefix(last.Detail, "agent: ")

@@ -13,8 +13,9 @@ var overrides = map[string]struct {
 	usage string
 	field func(*config.Config) any
 }{
-	"agent":      {"claude, codex, command or tune", func(c *config.Config) any { return &c.Agent.Kind }},
-	"method":     {"how to spend attempts", func(c *config.Config) any { return &c.Method }},
+	"agent":      {"claude, codex, command, external or tune", func(c *config.Config) any { return &c.Agent.Kind }},
+	"method":     {"debug, climb, evolve, learn, transfer or coach", func(c *config.Config) any { return &c.Method }},
+	"adapter":    {"evaluate a version of ADAPTER.md on test_tasks: root, final, or a tag or commit", func(c *config.Config) any { return &c.Adapter }},
 	"perception": {"how text finds objects: pixels, oracle or sam3", func(c *config.Config) any { return &c.Perception }},
 	"robot":      {"the arm: panda, ur5e, sawyer or kinova3", func(c *config.Config) any { return &c.Robot }},
 	"ticks":      {"the most that an episode may spend", func(c *config.Config) any { return &c.Ticks }},
@@ -24,13 +25,14 @@ var overrides = map[string]struct {
 	"sam3":       {"the SAM3 server, for perception sam3", func(c *config.Config) any { return &c.Sam3 }},
 	"graspnet":   {"the Contact-GraspNet server, for perception sam3", func(c *config.Config) any { return &c.Graspnet }},
 	"feedback":   {"what agents learn of dev episodes: full, trace or outcome", func(c *config.Config) any { return &c.Feedback }},
+	"packages":   {"more Python packages for programs, such as a solver; give it once for each", func(c *config.Config) any { return &c.Packages }},
 	"sandbox":    {"bubblewrap, or none, which marks every result as unsealed", func(c *config.Config) any { return &c.Sandbox }},
 	"seed":       {"the seed of tune's search", func(c *config.Config) any { return &c.Seed }},
 	"workers":    {"episodes at once", func(c *config.Config) any { return &c.Workers }},
 }
 
 // playFlags serve every command that plays episodes.
-var playFlags = []string{"perception", "robot", "ticks", "image", "libero", "scenes", "sam3", "graspnet", "feedback", "sandbox", "workers"}
+var playFlags = []string{"perception", "robot", "ticks", "image", "libero", "scenes", "sam3", "graspnet", "feedback", "packages", "sandbox", "workers"}
 
 func bind(flags *pflag.FlagSet, c *config.Config, name string) {
 	switch field := overrides[name].field(c).(type) {
@@ -38,6 +40,8 @@ func bind(flags *pflag.FlagSet, c *config.Config, name string) {
 		flags.StringVar(field, name, *field, overrides[name].usage)
 	case *int:
 		flags.IntVar(field, name, *field, overrides[name].usage)
+	case *[]string:
+		flags.StringArrayVar(field, name, nil, overrides[name].usage)
 	case *uint64:
 		flags.Uint64Var(field, name, *field, overrides[name].usage)
 	}
@@ -56,7 +60,13 @@ func applyOverrides(cmd *cobra.Command, c *config.Config) {
 	cmd.Flags().Visit(func(given *pflag.Flag) {
 		if _, overriding := overrides[given.Name]; overriding {
 			bind(&bound, c, given.Name)
-			_ = bound.Set(given.Name, given.Value.String()) // it has parsed once already
+			values := []string{given.Value.String()}
+			if list, is := given.Value.(pflag.SliceValue); is {
+				values = list.GetSlice()
+			}
+			for _, value := range values {
+				_ = bound.Set(given.Name, value) // it has parsed once already
+			}
 			c.SetBy(given.Name, "--"+given.Name)
 		}
 	})

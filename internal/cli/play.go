@@ -106,5 +106,7 @@ func play(ctx context.Context, p *progress, c *config.Config, plan method.Plan, 
 
 func printResult(out io.Writer, result task.Result) {
 	fmt.Fprintf(out, "%s: %s\n", result.Task, readout.Score(result))
-	readout.Table(out, result.Episodes)
+	if len(result.Goals) == 0 {
+		readout.Table(out, result.Episodes)
+	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"etude/internal/agent"
 	"etude/internal/config"
 	"etude/internal/lab"
 	"etude/internal/method"
@@ -20,7 +19,7 @@ func runCommand(p *progress) *cobra.Command {
 		Use: "run [CONFIG]", Short: "Carry out a configuration (default etude.yaml); the same command resumes",
 		Args: cobra.MaximumNArgs(1),
 	}
-	addOverrides(cmd, append([]string{"agent", "method", "seed"}, playFlags...)...)
+	addOverrides(cmd, append([]string{"agent", "method", "adapter", "seed"}, playFlags...)...)
 	out, asJSON := outFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := config.Load(append(args, config.DefaultFile)[0])
@@ -32,11 +31,11 @@ func runCommand(p *progress) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		a, err := newAgent(cmd.Context(), c, plan)
+		cast, err := newCast(cmd.Context(), c, plan)
 		if err != nil {
 			return err
 		}
-		record, err := carryOut(cmd.Context(), p, c, plan, a, *out, method.Methods[c.Method])
+		record, err := carryOut(cmd.Context(), p, c, plan, cast, *out, method.Methods[c.Method])
 		if err != nil {
 			return err
 		}
@@ -57,7 +56,7 @@ func newManifest(c *config.Config, plan method.Plan) lab.Manifest {
 }
 
 // carryOut begins or resumes a run. Without a folder, it finds one by the method's name.
-func carryOut(ctx context.Context, p *progress, c *config.Config, plan method.Plan, a agent.Agent, dir string, work method.Method) (_ lab.Record, err error) {
+func carryOut(ctx context.Context, p *progress, c *config.Config, plan method.Plan, cast lab.Cast, dir string, work method.Method) (_ lab.Record, err error) {
 	manifest := newManifest(c, plan)
 	if dir == "" {
 		if dir, err = findRun(ctx, c.Dir, c.Method, manifest); err != nil {
@@ -79,7 +78,7 @@ func carryOut(ctx context.Context, p *progress, c *config.Config, plan method.Pl
 		} else {
 			p.Say("Starting a run in " + shorten(s.Dir))
 		}
-		err = withLab(ctx, p, c, s, a, func(l *lab.Lab) error {
+		err = withLab(ctx, p, c, s, cast, func(l *lab.Lab) error {
 			results, err := work(ctx, l, plan)
 			if err != nil {
 				return err

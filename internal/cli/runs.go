@@ -48,6 +48,9 @@ func runsCommand() *cobra.Command {
 		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "RUN\tSTARTED\tSTATUS\tMETHOD\tAGENT\tRESULT\tTASKS")
 		for _, r := range records {
+			if len(r.Waiting) > 0 {
+				r.Status += fmt.Sprintf(", %d waiting", len(r.Waiting))
+			}
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", shorten(r.Run), r.Started.Local().Format("2006-01-02 15:04"),
 				r.Status, r.Method, cmp.Or(r.Agent, "-"), total(r.Results), strings.Join(r.Tasks, " "))
 		}

@@ -143,9 +143,13 @@ func printRecord(cmd *cobra.Command, record lab.Record, asJSON bool) error {
 	}
 	out := cmd.OutOrStdout()
 	if cmd.Name() == "show" { // a run has said these already
+		readout.Findings(out, record.Study)
 		for _, trial := range record.Trials {
 			fmt.Fprintln(out, readout.Trial(trial))
 		}
+	}
+	for _, lesson := range record.Lessons {
+		fmt.Fprintln(out, readout.Lesson(lesson))
 	}
 	for _, result := range record.Results {
 		if record.Climb != nil {
@@ -154,6 +158,10 @@ func printRecord(cmd *cobra.Command, record lab.Record, asJSON bool) error {
 		}
 		printResult(out, result)
 		fmt.Fprintf(out, "  program: %s\n", shorten(lab.ProgramDir(record.Run, result.Task)))
+	}
+	readout.Arms(out, record.Study)
+	for _, waiting := range record.Waiting {
+		fmt.Fprintf(out, "waiting: %s for %s, in %s\n", waiting.Role, readout.Line(waiting.Task), shorten(waiting.Workspace))
 	}
 	fmt.Fprintf(out, "Run %s is %s; %s\n", shorten(record.Run), record.Status, spent(record.Usage))
 	return nil

@@ -6,14 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
-	"etude/internal/agent"
 	"etude/internal/benchmark/hosted"
 	"etude/internal/benchmark/repo"
 	"etude/internal/config"
 	"etude/internal/episode"
 	"etude/internal/lab"
+	"etude/internal/library"
 	"etude/internal/pool"
 	"etude/internal/sandbox"
 	"etude/internal/setup"
@@ -44,8 +43,11 @@ func hidden(c *config.Config, run string) []string {
 	if c.Libero != "" { // its task files hold the goals
 		paths = append(paths, c.Libero)
 	}
+	if c.Library != "" { // a control must not find what it is to go without
+		paths = append(paths, c.Path(c.Library))
+	}
 	// Other runs hold held-out results too, and --out puts them anywhere.
-	for _, name := range slices.Concat(c.Agent.Read, c.Grant.Read) {
+	for _, name := range c.Shown() {
 		shown, _ := filepath.EvalSymlinks(c.Path(name))
 		_ = filepath.WalkDir(shown, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() && store.IsRun(path) {
@@ -69,7 +71,17 @@ func openBenchmark(ctx context.Context, p *progress, c *config.Config, run strin
 	if host, player.Python, err = environments(ctx, p); err != nil {
 		return nil, player, err
 	}
-	benchmark, err := hosted.Open(ctx, hosted.Setup{Host: host, Player: player, Options: c.Options, Tasks: c.Planned, Release: version(), Say: p.Say})
+	var packages map[string]string
+	if len(c.Packages) > 0 {
+		if player.Python, packages, err = host.Python.Grant(ctx, c.Packages, p.Say); task.IsMisuse(err) {
+			return nil, player, c.Mistake("packages", "%v", err)
+		} else if err != nil {
+			return nil, player, err
+		}
+	}
+	benchmark, err := hosted.Open(ctx, hosted.Setup{
+		Host: host, Player: player, Packages: packages, Options: c.Options, Tasks: c.Planned, Release: version(), Say: p.Say,
+	})
 	return benchmark, player, err
 }
 
@@ -88,8 +100,20 @@ func openRepository(ctx context.Context, p *progress, c *config.Config, s *store
 }
 
 // withLab wires a lab around an open run, and takes it down again.
-func withLab(ctx context.Context, p *progress, c *config.Config, s *store.Store, a agent.Agent, use func(*lab.Lab) error) error {
-	options := lab.Options{Store: s, Pool: pool.NewLocal(c.Workers), Progress: p, Budget: c.Budget, Agent: a, Agents: c.Agents, AgentTimeout: c.Agent.Timeout}
+func withLab(ctx context.Context, p *progress, c *config.Config, s *store.Store, cast lab.Cast, use func(*lab.Lab) error) (err error) {
+	options := lab.Options{Store: s, Pool: pool.NewLocal(c.Workers), Progress: p, Budget: c.Budget, Cast: cast, Agents: c.Agents, Prompts: c.Hashes}
+	if c.WritesLibrary() {
+		if options.Library, err = library.Open(ctx, c.Path(c.Library)); task.IsMisuse(err) {
+			return c.Mistake("library", "%v", err)
+		} else if err != nil {
+			return err
+		}
+		defer options.Library.Close()
+		python, err := setup.AnyPython(ctx)
+		if options.Linter.Python = python.Exe; err != nil {
+			return err
+		}
+	}
 	if c.Project != nil {
 		benchmark, err := openRepository(ctx, p, c, s)
 		if err != nil {
@@ -105,6 +129,7 @@ func withLab(ctx context.Context, p *progress, c *config.Config, s *store.Store,
 			return err
 		}
 		options.Benchmark, options.Sandbox, options.Python, options.Hide = benchmark, player.Sandbox, player.Python, player.Hide
+		options.Linter.Vocabulary = hosted.Vocabulary()
 	}
 	defer options.Benchmark.Close()
 	l, err := lab.Open(ctx, options)

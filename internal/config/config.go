@@ -47,8 +47,12 @@ type Config struct {
 	Seed     uint64         `json:"seed"`
 	Workers  int            `json:"workers"`
 	Agents   int            `json:"agents"`
+	Packages []string       `json:"packages,omitempty"`
 	Repository
+	Study
 
+	// Hashes is set by Plan, for the user's own texts in prompts.
+	Hashes map[string]string `json:"-"`
 	// Planned is set by Plan, for robots.
 	Planned []task.Task `json:"-"`
 	// Project is set by Plan, for a repository.
@@ -118,7 +122,7 @@ func readBounded(name string) ([]byte, error) {
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
 	if len(data) > maxBytes {
-		return nil, fmt.Errorf("%s is over %d MB, which no configuration needs; is it the right file?", name, maxBytes>>20)
+		return nil, fmt.Errorf("%s is over %d MB, which no configuration or prompt needs; is it the right file?", name, maxBytes>>20)
 	}
 	return data, err
 }
@@ -128,7 +132,7 @@ func (c *Config) SetBy(key, flag string) { c.places[key] = flag }
 
 // Mistake words an error about a key, with the place where it was set.
 func (c *Config) Mistake(key, format string, args ...any) error {
-	outer, _, _ := strings.Cut(key, ".")
+	outer := key[:max(0, strings.LastIndexByte(key, '.'))]
 	place := cmp.Or(c.places[key], c.places[outer], c.file)
 	if key != "" && strings.HasPrefix(place, c.file) && c.file != "" {
 		place += ": " + key
@@ -137,13 +141,14 @@ func (c *Config) Mistake(key, format string, args ...any) error {
 }
 
 // Settings returns what a resume must not change: all but budgets, parallelism
-// and where servers are, with the tasks and the program by what they are, not by name.
+// and where servers are, with the tasks, the program and the prompts by what they are, not by name.
 func (c *Config) Settings(plan method.Plan) map[string]json.RawMessage {
 	fixed := *c
 	fixed.Tasks, fixed.Program = task.IDs(plan.Tasks), plan.Program.Digest()
 	if c.Project != nil {
 		fixed.Repo = c.Project.Dir
 	}
+	fixed.Prompts = ByRole[string]{c.Hashes[lab.Actor], c.Hashes[lab.Verifier], c.Hashes[lab.Curator], c.Hashes[lab.Coach]}
 	var settings map[string]json.RawMessage
 	data, _ := json.Marshal(fixed)
 	_ = json.Unmarshal(data, &settings)

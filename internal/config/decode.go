@@ -41,7 +41,7 @@ func (c *Config) decode(node *yaml.Node, into reflect.Value, key string) error {
 		}
 		return nil
 	case *[]string:
-		if node.Kind == yaml.ScalarNode && key != "agent.command" {
+		if node.Kind == yaml.ScalarNode && !strings.HasSuffix(key, ".command") {
 			*target = []string{node.Value}
 			return nil
 		}
@@ -63,7 +63,7 @@ func (c *Config) decode(node *yaml.Node, into reflect.Value, key string) error {
 }
 
 func validAmount(amount float64, key string) bool {
-	mayBeZero := strings.HasPrefix(key, "agent.prices") || key == "min_gain"
+	mayBeZero := strings.Contains(key, ".prices.") || key == "min_gain"
 	return !math.IsInf(amount, 0) && !math.IsNaN(amount) && (amount > 0 || amount == 0 && mayBeZero || key == "target")
 }
 
@@ -81,10 +81,13 @@ func wanted(into reflect.Value, key string) string {
 		return "true or false"
 	case into.CanFloat():
 		return "a number above zero, without a unit"
-	case key == "agent.command":
+	case strings.HasSuffix(key, ".command"):
 		return "a list such as [sh, agent.sh]"
 	case into.Kind() == reflect.Slice:
 		return "a list of names"
+	}
+	if key == "guidance" {
+		return "a text; put it in quotes, or after a | on lines of its own"
 	}
 	return "one name"
 }

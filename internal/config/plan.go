@@ -17,6 +17,7 @@ import (
 	"etude/internal/git"
 	"etude/internal/method"
 	"etude/internal/sandbox"
+	"etude/internal/setup"
 	"etude/internal/suggest"
 	"etude/internal/task"
 	"etude/internal/workspace"
@@ -49,10 +50,32 @@ func (c *Config) Plan(ctx context.Context) (plan method.Plan, err error) {
 	}
 	if err := c.checkKind(); err != nil {
 		return plan, err
-	} else if c.Repo != "" {
-		return c.planRepository(ctx)
+	} else if err := c.checkStudy(); err != nil {
+		return plan, err
 	}
-	if plan.Tasks, err = c.tasks(); err != nil {
+	if c.Repo != "" {
+		plan, err = c.planRepository(ctx)
+	} else {
+		plan, err = c.planRobots()
+	}
+	if err == nil {
+		err = c.planStudy(ctx, &plan)
+	}
+	return plan, err
+}
+
+func (c *Config) planRobots() (plan method.Plan, err error) {
+	for _, name := range c.Packages {
+		if err := setup.CheckRequirement(name); err != nil {
+			return plan, c.Mistake("packages", "%v", err)
+		}
+	}
+	if c.TestTasks != nil { // a slip there should show before the coaching, not after it
+		if _, err := c.tasks("test_tasks", c.TestTasks); err != nil {
+			return plan, err
+		}
+	}
+	if plan.Tasks, err = c.tasks(c.chosenTasks()); err != nil {
 		return plan, err
 	}
 	if c.Planned = plan.Tasks; c.Libero != "" {
@@ -80,13 +103,13 @@ func (c *Config) Path(name string) string {
 	return filepath.Join(c.Dir, name)
 }
 
-func (c *Config) tasks() ([]task.Task, error) {
-	if len(c.Tasks) == 0 {
-		return nil, c.Mistake("tasks", "name a task; `etude tasks` lists them")
+func (c *Config) tasks(key string, patterns []string) ([]task.Task, error) {
+	if len(patterns) == 0 {
+		return nil, c.Mistake(key, "name a task; `etude tasks` lists them")
 	}
 	all := hosted.Tasks()
 	var chosen []task.Task
-	for _, pattern := range c.Tasks {
+	for _, pattern := range patterns {
 		matched := false
 		for _, t := range all {
 			if match, _ := path.Match(pattern, t.ID); !match {
@@ -97,9 +120,9 @@ func (c *Config) tasks() ([]task.Task, error) {
 			}
 		}
 		if suite := strings.TrimSuffix(pattern, "/"); !matched && (suite == "libero/*" || slices.Contains(task.IDs(all), suite+"/0")) {
-			return nil, c.Mistake("tasks", "%s is a set of tasks; write %s/* for all of them, or add a number, as in libero/goal/3", pattern, suite)
+			return nil, c.Mistake(key, "%s is a set of tasks; write %s/* for all of them, or add a number, as in libero/goal/3", pattern, suite)
 		} else if !matched {
-			return nil, c.Mistake("tasks", "%s", suggest.Unknown("task", pattern, task.IDs(all)))
+			return nil, c.Mistake(key, "%s", suggest.Unknown("task", pattern, task.IDs(all)))
 		}
 	}
 	for _, t := range chosen {

@@ -53,7 +53,7 @@ type Grant struct {
 }
 
 // robotKeys mean nothing to a repository.
-var robotKeys = []string{"tasks", "program", "perception", "robot", "feedback", "ticks", "image", "libero", "scenes", "sam3", "graspnet", "limits"}
+var robotKeys = []string{"tasks", "program", "perception", "robot", "feedback", "ticks", "image", "libero", "scenes", "sam3", "graspnet", "limits", "packages", "threshold", "test_tasks"}
 
 // checkKind refuses the keys of the other kind of run, which would otherwise do nothing.
 func (c *Config) checkKind() error {
@@ -63,8 +63,8 @@ func (c *Config) checkKind() error {
 				return c.Mistake(key, "this is for robot tasks, and the configuration names a `repo`; remove one")
 			}
 		}
-		if c.isSet("method") && c.Method != "climb" {
-			return c.Mistake("method", "a repository needs method climb")
+		if !c.isSet("method") {
+			c.Method = "climb"
 		}
 		return nil
 	}
@@ -113,12 +113,12 @@ func (c *Config) planRepository(ctx context.Context) (plan method.Plan, err erro
 		c.Parallel = max(1, len(c.GPUs))
 	}
 	// More evaluations at once than the user asked for would disturb each other's timing.
-	for key, count := range map[string]*int{"workers": &c.Workers, "agents": &c.Agents} {
-		if !c.isSet(key) {
-			*count = c.Parallel
-		}
+	if !c.isSet("workers") {
+		c.Workers = c.Parallel
 	}
-	c.Method = "climb"
+	if !c.isSet("agents") && (c.Method == "climb" || c.isSet("parallel")) {
+		c.Agents = c.Parallel
+	}
 	return method.Plan{Tasks: []task.Task{c.Project.Task()}, Rules: c.rules()}, nil
 }
 

@@ -22,52 +22,10 @@ import (
 	"etude/internal/workspace"
 )
 
-// A Brief asks for one attempt.
-type Brief struct {
-	Key  string
-	Role string
-	Task task.Task
-	// From is the tree that the workspace starts with.
-	From   string
-	Prompt string
-	// Number tells apart the attempts at one task.
-	Number int
-	// Setting is for a repository's commands: the agent's, and Practice for its `sim run`.
-	Setting, Practice task.Setting
-}
-
-// An Ending is a way in which an attempt can fall short.
-type Ending string
-
-// The endings.
-const (
-	// NotBegun and Stopped are the budget's doing.
-	NotBegun Ending = "not_begun"
-	Stopped  Ending = "stopped"
-	Failed   Ending = "failed"
-	// Unfit means that the workspace held nothing that could be stored.
-	Unfit Ending = "unfit"
-)
-
 // saidBytes is what a Work keeps of its transcript.
 const saidBytes = 8 << 10
 
 var errTimedOut = errors.New("timed out")
-
-// Work is what an attempt left.
-type Work struct {
-	Tree string `json:"tree"`
-	// Note says why the attempt did not end in the ordinary way.
-	Note   string `json:"note,omitempty"`
-	Ending Ending `json:"ending,omitempty"`
-	// Code is the exit status of an agent that failed.
-	Code       int     `json:"code,omitempty"`
-	Hypothesis string  `json:"hypothesis,omitempty"`
-	Said       string  `json:"said,omitempty"`
-	Seconds    float64 `json:"seconds,omitempty"`
-	// Fresh is false for work that a resume read from the store.
-	Fresh bool `json:"-"`
-}
 
 // Attempts carries out briefs side by side, and returns their work in the same
 // order. They begin in that order too, so the budget goes to the first.
@@ -77,14 +35,17 @@ func (l *Lab) Attempts(ctx context.Context, briefs []Brief) ([]Work, error) {
 	}
 	works := make([]Work, len(briefs))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(l.Agents)
 	for i, brief := range briefs {
+		if l.desks.Acquire(ctx, 1) != nil {
+			return works, cmp.Or(group.Wait(), context.Cause(ctx))
+		}
 		admitted := make(chan struct{})
 		group.Go(func() (err error) {
+			defer l.desks.Release(1)
 			admit := sync.OnceFunc(func() { close(admitted) })
 			defer admit()
 			works[i], err = Step(ctx, l, brief.Key, func() (Work, error) { return l.attempt(ctx, brief, admit) })
-			if err == nil && works[i].Note != "" && l.Lend == nil { // a trial has a line of its own
+			if err == nil && works[i].Note != "" && l.Lend == nil && brief.Role != Tuner { // a trial has a line of its own
 				l.Progress.Say(brief.Task.ID + ": " + works[i].Note)
 			}
 			if err == nil {
@@ -97,6 +58,20 @@ func (l *Lab) Attempts(ctx context.Context, briefs []Brief) ([]Work, error) {
 	return works, group.Wait()
 }
 
+// Attempt is Attempts for one brief.
+func (l *Lab) Attempt(ctx context.Context, brief Brief) (Work, error) {
+	works, err := l.Attempts(ctx, []Brief{brief})
+	if err != nil {
+		return Work{}, err
+	}
+	return works[0], nil
+}
+
+// Transcript returns all that a finished attempt said.
+func (l *Lab) Transcript(key string) ([]byte, error) {
+	return os.ReadFile(filepath.Join(l.Store.Dir, "attempts", key, "transcript"))
+}
+
 func (l *Lab) workspaceDir(brief Brief) string {
 	return filepath.Join(l.Store.Dir, "attempts", brief.Key, "workspace")
 }
@@ -107,23 +82,35 @@ func (l *Lab) attempt(ctx context.Context, brief Brief, admitted func()) (Work, 
 	if l.Lend != nil {
 		status = l.Progress.Glimpse
 	}
-	p := &practice{lab: l, key: brief.Key, task: brief.Task, setting: brief.Practice, changed: func(u task.Usage) {
+	casting := l.Cast[brief.Role]
+	if brief.Episodes = cmp.Or(casting.Episodes, brief.Episodes); casting.outside() {
+		brief.Papers = brief.Papers.ForOutsider(brief.Prompt, l.Lend != nil)
+	}
+	p := &practice{lab: l, Brief: brief, changed: func(u task.Usage) {
 		status(brief.Key, fmt.Sprintf("%s: %s at work; %s", brief.Task.ID, brief.Role, readout.Spending(u)))
 	}}
 	defer status(brief.Key, "")
-	if spent := l.Spent(); spent != nil {
+	fee, budget := 1, l.Budget
+	if brief.Role == Tuner {
+		fee, budget.Attempts = 0, 0
+	}
+	if spent := budget.stopsAttempts(l.meter.usage()); spent != nil {
 		if _, err := os.Stat(l.workspaceDir(brief)); err == nil {
 			return l.collect(ctx, brief, p, Work{Ending: Stopped, Note: fmt.Sprintf("the interrupted attempt's program stands (%v)", spent)})
 		}
 		return Work{Tree: brief.From, Ending: NotBegun, Note: fmt.Sprintf("no attempt was made (%v)", spent)}, nil
 	}
-	if err := p.charge(task.Usage{Attempts: 1}); err != nil {
+	var err error
+	if l.keepsWorkspace(brief) {
+		p.used, err = l.Store.Charged(ctx, brief.Key)
+		p.promised, p.played = p.used.Episodes, p.used.Episodes
+	}
+	if err = errors.Join(err, p.charge(task.Usage{Attempts: fee})); err != nil {
 		return Work{}, err
 	}
 	admitted()
 
 	work, began := Work{Fresh: true}, time.Now()
-	var err error
 	if l.Lend != nil {
 		if p.desk, err = l.Lend(ctx, brief.From, brief.Setting); err == nil {
 			defer p.desk.Release()
@@ -137,28 +124,32 @@ func (l *Lab) attempt(ctx context.Context, brief Brief, admitted func()) (Work, 
 	switch {
 	case task.IsHostFailure(context.Cause(ctx)):
 		// Another attempt's host failure ended this one, and is refunded as below.
-		return Work{}, errors.Join(context.Cause(ctx), p.charge(task.Usage{Attempts: -1}))
+		return Work{}, errors.Join(context.Cause(ctx), p.charge(task.Usage{Attempts: -fee}))
 	case ctx.Err() != nil:
 		return Work{}, context.Cause(ctx)
 	case errors.Is(err, task.ErrBudget):
 		work.Ending, work.Note = Stopped, fmt.Sprintf("the attempt was stopped (%v)", err)
 	case errors.Is(err, errTimedOut):
-		work.Ending, work.Note = Failed, fmt.Sprintf("the agent timed out after %v", l.AgentTimeout)
+		work.Ending, work.Note = Failed, fmt.Sprintf("the agent timed out after %v", casting.Timeout)
 	case agentFailed:
 		work.Ending, work.Note, work.Code = Failed, failed.Error(), failed.Code
 	case err != nil:
 		// Else a bad key could use up the attempts, and the resume would score zero.
-		return Work{}, errors.Join(err, p.charge(task.Usage{Attempts: -1}))
+		return Work{}, errors.Join(err, p.charge(task.Usage{Attempts: -fee}))
 	}
 	return l.collect(ctx, brief, p, work)
 }
+
+// keepsWorkspace is true if an interrupted attempt goes on where it stopped: someone's own work is in it.
+func (l *Lab) keepsWorkspace(brief Brief) bool { return l.Cast[brief.Role].outside() && l.Lend == nil }
 
 // work runs the agent in a fresh workspace, until it is done or the budget is.
 func (l *Lab) work(ctx context.Context, brief Brief, p *practice, work *Work) (err error) {
 	ctx, stop := until(ctx, l.meter.working)
 	defer stop()
-	if l.AgentTimeout > 0 {
-		ctx, stop = context.WithTimeoutCause(ctx, l.AgentTimeout, errTimedOut)
+	casting := l.Cast[brief.Role]
+	if casting.Timeout > 0 {
+		ctx, stop = context.WithTimeoutCause(ctx, casting.Timeout, errTimedOut)
 		defer stop()
 	}
 	dir := l.workspaceDir(brief)
@@ -166,28 +157,43 @@ func (l *Lab) work(ctx context.Context, brief Brief, p *practice, work *Work) (e
 	if p.desk == nil {
 		program, err = l.Store.Programs.Load(ctx, brief.From)
 	}
-	if err = errors.Join(err, temp.Remove(dir), os.MkdirAll(filepath.Dir(dir), 0o755)); err != nil {
+	if err == nil && !l.keepsWorkspace(brief) {
+		err = temp.Remove(dir)
+	}
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(dir), 0o755)); err != nil {
 		return err
 	}
-	ws, err := p.open(ctx, l.Sandbox, dir, program)
-	if err != nil {
-		return err
-	}
-	said := tail.New(saidBytes)
-	defer func() {
-		closed := ws.Close()
-		work.Hypothesis, work.Said = ws.Hypothesis(), said.Take()
-		// A broken simulator comes first: it is why an agent gives up, or runs out of time.
-		err = cmp.Or(ws.HostFailure(), err, closed)
-	}()
 	if err := os.WriteFile(filepath.Join(filepath.Dir(dir), "prompt.md"), []byte(brief.Prompt), 0o644); err != nil {
 		return err
 	}
-	transcript, err := os.OpenFile(filepath.Join(filepath.Dir(dir), "transcript"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	file, err := os.OpenFile(filepath.Join(filepath.Dir(dir), "transcript"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return err
 	}
-	defer transcript.Close()
+	defer file.Close()
+	said := tail.New(saidBytes)
+	transcript := io.MultiWriter(file, said)
+	var outside io.Writer
+	if casting.outside() {
+		outside = transcript
+	}
+	ws, err := p.open(ctx, dir, program, outside)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		closed := ws.Close()
+		work.Hypothesis, work.Said, work.Grades = ws.Hypothesis(), said.Take(), ws.Grades()
+		// A broken simulator comes first: it is why an agent gives up, or runs out of time.
+		err = cmp.Or(ws.HostFailure(), err, closed)
+	}()
+	if casting.outside() {
+		withdraw, err := l.announce(brief, ws.Dir())
+		if err != nil {
+			return err
+		}
+		defer withdraw()
+	}
 	// Not in the run's folder, which people share: it may hold a login.
 	scratch, err := temp.Mkdir("agent")
 	if err != nil {
@@ -195,9 +201,9 @@ func (l *Lab) work(ctx context.Context, brief Brief, p *practice, work *Work) (e
 	}
 	defer func() { _ = temp.Remove(scratch) }()
 
-	return l.Agent.Work(ctx, agent.Attempt{
-		Role: brief.Role, Number: brief.Number, Task: brief.Task, Prompt: brief.Prompt, Workspace: ws, EpisodesLeft: p.EpisodesLeft(),
-		Scratch: scratch, Transcript: io.MultiWriter(transcript, said), Say: p.say,
+	return casting.Agent.Work(ctx, agent.Attempt{
+		Key: brief.Key, Role: brief.Role, Number: brief.Number, Task: brief.Task, Prompt: brief.Prompt, Workspace: ws, EpisodesLeft: p.EpisodesLeft(),
+		Scratch: scratch, Transcript: transcript, Say: p.say,
 		// A charge that cannot be recorded ends the work through the meter.
 		Charge: func(tokens task.Tokens, usd float64) { _ = p.charge(task.Usage{Tokens: tokens, USD: usd}) },
 	})
@@ -206,11 +212,14 @@ func (l *Lab) work(ctx context.Context, brief Brief, p *practice, work *Work) (e
 // collect stores what is in the workspace. If that is no program, the last one
 // that sim played stands in, so that the attempt is not lost.
 func (l *Lab) collect(ctx context.Context, brief Brief, p *practice, work Work) (_ Work, err error) {
-	if p.desk != nil {
+	work.Usage, work.FirstSuccess, work.Starved = p.used, p.firstSuccess, p.starved
+	if work.Usage.Seconds = work.Seconds; p.desk != nil {
+		work.Papers = brief.Papers.Collect(p.desk.Dir())
 		return collectChange(ctx, brief, p.desk, work)
 	}
+	work.Papers = brief.Papers.Collect(l.workspaceDir(brief))
 	program, err := workspace.ReadProgram(l.workspaceDir(brief))
-	if _, has := program[brief.Task.Entry]; err == nil && !has {
+	if _, has := brief.Papers.Sift(program)[brief.Task.Entry]; err == nil && !has {
 		err = fmt.Errorf("it has no %s", brief.Task.Entry)
 	}
 	if err != nil {
@@ -228,7 +237,7 @@ func collectChange(ctx context.Context, brief Brief, desk workspace.Desk, work W
 		work.Tree, work.Ending, work.Note = brief.From, cmp.Or(work.Ending, Unfit), cmp.Or(work.Note, unfit.Reason)
 		return work, nil
 	} else if err == nil {
-		work.Tree, err = desk.Derive(ctx, changed)
+		work.Tree, err = desk.Derive(ctx, brief.Papers.Sift(changed))
 	}
 	return work, err
 }

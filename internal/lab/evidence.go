@@ -53,12 +53,12 @@ func (p *practice) live(ctx context.Context, program git.Files, c task.Case) (ta
 	}
 	if err == nil {
 		err = pool.Retry(func() (err error) {
-			l.Live, err = p.lab.Benchmark.(task.Stepper).Live(ctx, p.task, task.Program{Dir: l.dir}, c)
+			l.Live, err = p.lab.Benchmark.(task.Stepper).Live(ctx, p.Task, task.Program{Dir: l.dir}, c)
 			return err
 		})
 	}
 	if err != nil {
-		_ = p.lab.meter.reserve(-1)
+		_ = p.reserve(-1)
 		os.RemoveAll(l.dir)
 		return nil, err
 	}
@@ -66,6 +66,7 @@ func (p *practice) live(ctx context.Context, program git.Files, c task.Case) (ta
 		l.Close()
 		return nil, err
 	}
+	p.count([]task.Episode{{}})
 	return l, nil
 }
 

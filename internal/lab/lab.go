@@ -6,11 +6,16 @@ package lab
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"etude/internal/agent"
+	"golang.org/x/sync/semaphore"
+
 	"etude/internal/git"
+	"etude/internal/library"
 	"etude/internal/pool"
 	"etude/internal/sandbox"
 	"etude/internal/setup"
@@ -37,11 +42,14 @@ type Options struct {
 	Progress  Progress
 	Budget    Budget
 
-	Agent agent.Agent
+	Cast Cast
 	// Agents is how many attempts may run at once.
 	Agents int
-	// AgentTimeout, unless it is zero, bounds each attempt.
-	AgentTimeout time.Duration
+	// Library is the user's, for a method that writes to it.
+	Library *library.Repo
+	Linter  library.Linter
+	// Prompts is a condition that the benchmark does not know of.
+	Prompts map[string]string
 	// Lend is set for a task.Repository, whose attempts work at a desk. Others need the three below.
 	Lend    func(ctx context.Context, tree string, setting task.Setting) (workspace.Desk, error)
 	Sandbox sandbox.Sandbox
@@ -56,12 +64,20 @@ type Lab struct {
 	meter *meter
 	// judging is set once a held-out case has been asked for.
 	judging atomic.Bool
+	// desks bounds the attempts of all callers together.
+	desks *semaphore.Weighted
+	// keys holds a lock for each key, since two lines of work may ask for the same step.
+	keys sync.Map
 }
 
 // Open starts the run's clock.
 func Open(ctx context.Context, options Options) (*Lab, error) {
+	// A killed run has withdrawn nothing.
+	if err := os.RemoveAll(filepath.Join(options.Store.Dir, waitingDir)); err != nil {
+		return nil, err
+	}
 	m, err := startMeter(ctx, options.Store, options.Budget)
-	return &Lab{Options: options, meter: m}, err
+	return &Lab{Options: options, meter: m, desks: semaphore.NewWeighted(int64(options.Agents))}, err
 }
 
 // Close stops the clock.
@@ -84,6 +100,7 @@ func (l *Lab) Wait(ctx context.Context, wait time.Duration) {
 
 // Step does something once, however often the run is resumed.
 func Step[T any](ctx context.Context, l *Lab, key string, do func() (T, error)) (value T, err error) {
+	defer l.hold(key)()
 	if finished, err := l.Store.Step(ctx, key, &value); finished || err != nil {
 		return value, err
 	}
@@ -91,6 +108,12 @@ func Step[T any](ctx context.Context, l *Lab, key string, do func() (T, error)) 
 		return value, err
 	}
 	return value, l.Store.SaveStep(key, value)
+}
+
+func (l *Lab) hold(key string) (release func()) {
+	lock, _ := l.keys.LoadOrStore(key, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	return lock.(*sync.Mutex).Unlock
 }
 
 // Begin returns the tree that work on a task starts from: the program given or,

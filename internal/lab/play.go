@@ -30,6 +30,7 @@ func (l *Lab) Judge(ctx context.Context, t task.Task, tree string) (task.Result,
 
 // Episodes plays a batch, and stores each episode as it ends, so that a resume plays only the rest.
 func (l *Lab) Episodes(ctx context.Context, key string, batch task.Batch) ([]task.Episode, error) {
+	defer l.hold(key)()
 	t, cases := batch.Task, batch.Cases
 	split := t.SplitOf(cases[0])
 	if split == task.Heldout {
@@ -83,9 +84,20 @@ func (l *Lab) Measure(ctx context.Context, key string, batch task.Batch) ([]task
 	return episodes, err
 }
 
+// Evidence returns a dev episode that a tree played, with all that an agent may learn of it.
+func (l *Lab) Evidence(ctx context.Context, t task.Task, tree string, e task.Episode) (task.Episode, error) {
+	if t.SplitOf(e.Case) != task.Dev {
+		return task.Episode{}, errors.New("a method asked to show an agent more than a dev case")
+	}
+	err := l.Store.LoadEvidence(ctx, t.ID, tree, &e)
+	return e.ForAgent(t.Goals).Under(l.Feedback()), err
+}
+
 // Result sums up the readings of a tree, each being its episodes on the same cases.
 func (l *Lab) Result(t task.Task, tree string, readings ...[]task.Episode) task.Result {
 	r := task.Result{Task: t.ID, Program: tree, Goals: t.Goals, Conditions: l.Benchmark.Conditions(), Episodes: []task.Episode{}}
+	r.Prompts, r.External = l.Prompts, l.Cast.outside()
+	r.Sealed = r.Sealed && !r.External
 	if len(readings) == 0 {
 		return r
 	}

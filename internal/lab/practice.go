@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 
@@ -20,35 +21,40 @@ func (l *Lab) Workspace(ctx context.Context, key string, t task.Task, dir string
 	if program == nil {
 		program = l.starter(t)
 	}
-	box, err := sandbox.Open(ctx, sandbox.None)
-	if err != nil {
-		return nil, err
-	}
-	return (&practice{lab: l, key: key, task: t}).open(ctx, box, dir, program)
+	return (&practice{lab: l, Brief: Brief{Key: key, Task: t}}).open(ctx, dir, program, nil)
 }
 
 // A practice is the workspace.Player of one attempt: dev cases only, within budget.
 type practice struct {
-	lab  *Lab
-	key  string
-	task task.Task
+	lab *Lab
+	Brief
 	// changed hears what an attempt has spent so far. It is nil for a person,
 	// who sees sim's own output and needs no news of it.
 	changed func(task.Usage)
-	// desk and setting are for a repository.
-	desk    workspace.Desk
-	setting task.Setting
+	// desk is for a repository.
+	desk workspace.Desk
 
 	mu       sync.Mutex
 	used     task.Usage
 	lastTree string
+	// promised counts the episodes that it has played or is about to, and played those of finished batches.
+	promised, played int
+	firstSuccess     *task.Usage
+	starved          bool
 }
 
-func (p *practice) open(ctx context.Context, box sandbox.Sandbox, dir string, program git.Files) (*workspace.Workspace, error) {
-	l := p.lab
+// open takes, for someone outside, where to log their use of sim.
+func (p *practice) open(ctx context.Context, dir string, program git.Files, outside io.Writer) (_ *workspace.Workspace, err error) {
+	l, box := p.lab, p.lab.Sandbox
+	if outside != nil || p.changed == nil {
+		if box, err = sandbox.Open(ctx, sandbox.None); err != nil {
+			return nil, err
+		}
+	}
 	options := workspace.Options{
-		Task: p.task, Dir: dir, Guide: l.Benchmark.Guide(p.task), Program: program, Player: p, Desk: p.desk,
+		Task: p.Task, Dir: dir, Guide: l.Benchmark.Guide(p.Task), Program: program, Player: p, Desk: p.desk,
 		Sandbox: box, Python: l.Python, Hide: l.Hide, Say: p.say, Feedback: l.Feedback(),
+		Papers: p.Papers, Unpractised: p.Unpractised, Library: p.Library, Linter: l.Linter, Board: p.Board, Outside: outside,
 	}
 	if renderer, draws := l.Benchmark.(task.Renderer); draws {
 		options.Renderer = pooled{renderer, l.Pool}
@@ -59,7 +65,7 @@ func (p *practice) open(ctx context.Context, box sandbox.Sandbox, dir string, pr
 	return workspace.Open(ctx, options)
 }
 
-func (p *practice) say(line string) { p.lab.Progress.Say(p.task.ID + ": " + line) }
+func (p *practice) say(line string) { p.lab.Progress.Say(p.Task.ID + ": " + line) }
 
 func (p *practice) charge(u task.Usage) error {
 	p.mu.Lock()
@@ -67,7 +73,7 @@ func (p *practice) charge(u task.Usage) error {
 	if p.used = p.used.Plus(u); p.changed != nil {
 		p.changed(p.used)
 	}
-	return p.lab.meter.charge(p.key, u)
+	return p.lab.meter.charge(p.Key, u)
 }
 
 func (p *practice) Play(ctx context.Context, program git.Files, cases []task.Case) ([]task.Episode, error) {
@@ -80,13 +86,42 @@ func (p *practice) Sample(ctx context.Context, program git.Files, cases []task.C
 
 // admit reserves an episode for each case, if all are dev cases and the budget has room.
 func (p *practice) admit(cases []task.Case) error {
-	dev := p.task.Cases[task.Dev]
+	if p.Unpractised {
+		return workspace.ErrUnpractised
+	}
+	dev := p.Task.Cases[task.Dev]
 	for _, c := range cases {
 		if !slices.Contains(dev, c) {
 			return task.Misusef("case %s is not a dev case; choose from %s", c, task.FormatCases(dev))
 		}
 	}
-	return p.lab.meter.reserve(len(cases))
+	return p.reserve(len(cases))
+}
+
+// reserve is the meter's, within the attempt's own bound.
+func (p *practice) reserve(episodes int) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if left := max(0, p.Episodes-p.promised); p.Episodes > 0 && episodes > left {
+		return fmt.Errorf("%w: %d episodes are left to this attempt, and this needs %d; choose fewer with --cases", task.ErrBudget, left, episodes)
+	}
+	err := p.lab.meter.reserve(episodes)
+	if p.starved = p.starved || err != nil; err == nil {
+		p.promised += episodes
+	}
+	return err
+}
+
+// count notes a finished batch. Its cases count in their order, not in that in which they ended.
+func (p *practice) count(episodes []task.Episode) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.firstSuccess == nil && p.Succeeded != nil {
+		if at := slices.IndexFunc(episodes, p.Succeeded); at >= 0 {
+			p.firstSuccess = &task.Usage{Attempts: 1, Episodes: p.played + at + 1, Tokens: p.used.Tokens, USD: p.used.USD}
+		}
+	}
+	p.played += len(episodes)
 }
 
 func (p *practice) play(ctx context.Context, program git.Files, cases []task.Case, keep bool) (_ []task.Episode, err error) {
@@ -94,9 +129,12 @@ func (p *practice) play(ctx context.Context, program git.Files, cases []task.Cas
 		return nil, err
 	}
 	played := map[task.Case]task.Episode{}
-	defer func() { _ = p.lab.meter.reserve(len(played) - len(cases)) }()
+	defer func() {
+		_ = p.reserve(len(played) - len(cases))
+		p.count(inOrder(played, cases))
+	}()
 
-	batch := task.Batch{Task: p.task, Cases: cases, Setting: p.setting}
+	batch := task.Batch{Task: p.Task, Cases: cases, Setting: p.Practice}
 	if p.desk != nil {
 		batch.Program.Tree, err = p.derive(ctx, program)
 		program = nil
@@ -107,8 +145,8 @@ func (p *practice) play(ctx context.Context, program git.Files, cases []task.Cas
 		return nil, err
 	}
 	// An attempt that starts again plays anew, so its batches have no position.
-	err = p.lab.play(ctx, fmt.Sprintf("%s/sim/%.10s", p.key, rand.Text()), batch, program, func(e task.Episode) error {
-		played[e.Case] = e.ForAgent(p.task.Goals).Under(p.lab.Feedback())
+	err = p.lab.play(ctx, fmt.Sprintf("%s/sim/%.10s", p.Key, rand.Text()), batch, program, func(e task.Episode) error {
+		played[e.Case] = e.ForAgent(p.Task.Goals).Under(p.lab.Feedback())
 		return p.charge(task.Usage{Episodes: 1})
 	})
 	if err != nil {
@@ -134,11 +172,22 @@ func (p *practice) derive(ctx context.Context, changed git.Files) (string, error
 	if err != nil {
 		return "", err
 	}
-	change, err := p.lab.Benchmark.(task.Repository).Change(ctx, p.setting.Head, tree)
+	change, err := p.lab.Benchmark.(task.Repository).Change(ctx, p.Practice.Head, tree)
 	if change.Forbidden != "" {
 		return "", task.Misusef("this change would be dropped: %s", change.Forbidden)
 	}
 	return tree, err
 }
 
-func (p *practice) EpisodesLeft() int { return p.lab.meter.episodesLeft() }
+func (p *practice) EpisodesLeft() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch left, own := p.lab.meter.episodesLeft(), max(0, p.Episodes-p.promised); {
+	case p.Unpractised:
+		return 0
+	case p.Episodes == 0 || left >= 0 && left < own:
+		return left
+	default:
+		return own
+	}
+}

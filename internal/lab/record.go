@@ -130,6 +130,8 @@ type Record struct {
 	// Climb and Trials are a repository's. Climb is nil until the run has finished.
 	Climb  *task.Climb  `json:"climb,omitempty"`
 	Trials []task.Trial `json:"trials,omitempty"`
+	task.Study
+	Waiting []task.Waiting `json:"waiting,omitempty"`
 }
 
 // ReadRecord reads the run in a folder, whether or not it is running.
@@ -148,12 +150,15 @@ func ReadRecord(ctx context.Context, dir string) (Record, error) {
 	} else if finished {
 		record.Status = Finished
 	} else if store.Running(dir) {
-		record.Status = Running
+		record.Status, record.Waiting = Running, readWaiting(s.Dir)
 	}
 	if _, err := s.Step(ctx, climbKey, &record.Climb); err != nil {
 		return record, err
 	}
 	if record.Trials, err = store.Steps[task.Trial](ctx, s, trialsKey); err != nil {
+		return record, err
+	}
+	if err := readStudy(ctx, s, &record.Study); err != nil {
 		return record, err
 	}
 	record.Usage, err = s.Usage(ctx)

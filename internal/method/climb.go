@@ -2,14 +2,11 @@ package method
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"etude/internal/lab"
+	"etude/internal/library"
 	"etude/internal/readout"
 	"etude/internal/stats"
 	"etude/internal/task"
@@ -28,6 +25,10 @@ type climb struct {
 	lab  *lab.Lab
 	repo task.Repository
 	task task.Task
+	// measure is the lab's Measure or, to pay no heed to the time budget, its Episodes.
+	measure func(ctx context.Context, key string, batch task.Batch) ([]task.Episode, error)
+	Options
+	skills *library.Library
 
 	start, head task.Head
 	// bar is nil until some tree has had a score.
@@ -55,12 +56,12 @@ type round struct {
 }
 
 // Climb measures a repository's baseline, then commits each proposed change that beats it.
-func Climb(ctx context.Context, l *lab.Lab, plan Plan) (_ []task.Result, err error) {
-	c := &climb{Rules: plan.Rules, lab: l, repo: l.Benchmark.(task.Repository), task: plan.Tasks[0], seen: map[string]task.Trial{}}
-	if c.start, err = lab.Step(ctx, l, "start", func() (task.Head, error) { return c.repo.Head(ctx, "") }); err != nil {
-		return nil, err
+func Climb(ctx context.Context, l *lab.Lab, plan Plan) ([]task.Result, error) {
+	c, err := beginClimb(ctx, l, plan, l.Measure)
+	if err == nil {
+		_, c.skills, err = freeze(ctx, l, plan.Editions)
 	}
-	if err := c.baseline(ctx, "baseline", c.start); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	for number := 1; ; number++ {
@@ -78,6 +79,17 @@ func Climb(ctx context.Context, l *lab.Lab, plan Plan) (_ []task.Result, err err
 			return nil, err
 		}
 	}
+}
+
+func beginClimb(ctx context.Context, l *lab.Lab, plan Plan, measure func(context.Context, string, task.Batch) ([]task.Episode, error)) (_ *climb, err error) {
+	c := &climb{
+		Rules: plan.Rules, Options: plan.Options, lab: l, repo: l.Benchmark.(task.Repository), task: plan.Tasks[0],
+		measure: measure, seen: map[string]task.Trial{},
+	}
+	if c.start, err = lab.Step(ctx, l, "start", func() (task.Head, error) { return c.repo.Head(ctx, "") }); err != nil {
+		return nil, err
+	}
+	return c, c.baseline(ctx, "baseline", c.start)
 }
 
 func (c *climb) nextRound(ctx context.Context) (r round, err error) {
@@ -130,146 +142,4 @@ func (c *climb) follow(ctx context.Context, key string, head task.Head) error {
 	}
 	c.carried = ""
 	return c.baseline(ctx, key, head)
-}
-
-// A proposal is a trial on its way to a decision.
-type proposal struct {
-	task.Trial
-	work    lab.Work
-	reading stats.Reading
-}
-
-func (p *proposal) key() string { return fmt.Sprint("trial/", p.Number) }
-
-// play makes and reads a round's proposals side by side, then settles them in order.
-func (c *climb) play(ctx context.Context, r round) error {
-	proposals, err := c.propose(ctx, r)
-	if err != nil {
-		return err
-	}
-	firsts := make([][]task.Episode, len(proposals))
-	group, reading := errgroup.WithContext(ctx)
-	for i, p := range proposals {
-		if p.Decision == "" {
-			group.Go(func() (err error) {
-				if firsts[i], err = c.lab.Measure(reading, p.key()+"/first", c.batch(p.Tree, p.Number)); errors.Is(err, task.ErrBudget) {
-					p.Decision, err = task.CutShort, nil
-				}
-				return err
-			})
-		}
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	from := footing{c.head, c.bar}
-	c.moved = false
-	for i, p := range proposals {
-		if p.Before, p.Best = c.head.Commit, c.best; p.Decision == "" {
-			p.reading = c.read(p, p.Tree, firsts[i])
-		}
-		if p.reading != nil {
-			err = c.settle(ctx, p, from)
-		}
-		if errors.Is(err, task.ErrBudget) {
-			p.Decision, p.Reason, err = task.CutShort, "the time ran out before its gain was confirmed", nil
-		}
-		if err == nil {
-			err = c.decide(ctx, p)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// propose returns a round's proposals, with a decision for those that need no evaluation.
-func (c *climb) propose(ctx context.Context, r round) (proposals []*proposal, err error) {
-	briefs := make([]lab.Brief, r.Size)
-	for i := range briefs {
-		briefs[i] = c.brief(r, r.First+i)
-	}
-	works, err := c.lab.Attempts(ctx, briefs)
-	if err != nil {
-		return nil, err
-	}
-	for i, work := range works {
-		if work.Ending == lab.NotBegun {
-			continue
-		}
-		p := &proposal{work: work, Trial: task.Trial{
-			Number: briefs[i].Number, Hypothesis: work.Hypothesis, Tree: work.Tree, Said: work.Said, Seconds: work.Seconds, Reason: work.Note,
-		}}
-		p.Change, err = lab.Step(ctx, c.lab, p.key()+"/change", func() (task.Change, error) { return c.repo.Change(ctx, c.head, p.Tree) })
-		if err != nil {
-			return nil, err
-		}
-		c.screen(p)
-		proposals = append(proposals, p)
-	}
-	return proposals, nil
-}
-
-func (c *climb) screen(p *proposal) {
-	earlier, repeated := c.seen[p.Tree]
-	switch ending := p.work.Ending; {
-	case ending == lab.Failed:
-		p.Decision = task.AgentFailed
-	case ending == lab.Unfit:
-		p.Decision = task.Forbidden
-	case ending == lab.Stopped && (repeated || p.Forbidden != ""):
-		p.Decision = task.CutShort
-	case p.Tree == c.head.Tree:
-		p.Decision, p.Score = task.Unchanged, c.best
-	case p.Forbidden != "":
-		p.Decision, p.Reason = task.Forbidden, p.Forbidden
-	case repeated && earlier.Number == 0:
-		p.Decision, p.Reason = task.Repeated, "the same as an earlier commit"
-	case repeated:
-		p.Decision, p.Reason = task.Repeated, fmt.Sprint("the same as trial ", earlier.Number)
-	default:
-		c.seen[p.Tree] = p.Trial
-	}
-}
-
-// decide records a trial, and draws from it what later trials need.
-func (c *climb) decide(ctx context.Context, p *proposal) error {
-	if p.After = c.head.Commit; p.Decision == task.Repeated {
-		p.Score = c.seen[p.Tree].Score
-	}
-	trial, fresh, err := c.lab.Decide(ctx, p.Trial)
-	if err != nil {
-		return err
-	}
-	if fresh {
-		c.lab.Progress.Say(readout.Trial(trial))
-	}
-	if c.Decided != nil {
-		if err := c.Decided(trial); err != nil {
-			return err
-		}
-	}
-	trial.Patch = excerpt(trial.Patch)
-	if c.trials = append(c.trials, trial); c.seen[p.Tree].Number == p.Number {
-		c.seen[p.Tree] = trial
-	}
-	if c.stalled++; trial.Decision == task.Kept {
-		c.stalled, c.carried = 0, ""
-	} else if c.Carry != nil && c.Carry(trial.Decision) {
-		c.carried = p.Tree
-	} else {
-		c.carried = ""
-	}
-	if trial.Decision != task.AgentFailed {
-		c.failures = 0
-	} else if p.work.Fresh {
-		c.failures++
-	}
-	// The shell's statuses for a program that is missing, or cannot be run.
-	worked := slices.ContainsFunc(c.trials, func(t task.Trial) bool { return t.Decision != task.AgentFailed })
-	if p.work.Fresh && !worked && (p.work.Code == 126 || p.work.Code == 127) {
-		return fmt.Errorf("the agent cannot start: %s", trial.Reason)
-	}
-	return nil
 }

@@ -61,7 +61,7 @@ func (c *climb) combine(ctx context.Context, key string, p *proposal, base task.
 		p.Decision, p.Reason = task.NoGain, "the branch has the change already"
 		return combined, nil, nil
 	}
-	episodes, err := c.lab.Measure(ctx, key+"/first", c.batch(combined, p.Number))
+	episodes, err := c.measure(ctx, key+"/first", c.batch(combined, p.Number))
 	if err != nil {
 		return combined, nil, err
 	}

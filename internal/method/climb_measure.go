@@ -35,14 +35,6 @@ type gauge struct {
 	owner int
 }
 
-// cases are those that decide: val if there are any, since the agent can fit dev.
-func (c *climb) cases() []task.Case {
-	if val := c.task.Cases[task.Val]; len(val) > 0 {
-		return val
-	}
-	return c.task.Cases[task.Dev]
-}
-
 func (c *climb) setting(agent bool, trial int) task.Setting {
 	setting := task.Setting{Head: c.head, Timeout: cmp.Or(c.Timeout, c.timeout)}
 	if c.Env != nil {
@@ -55,7 +47,7 @@ func (c *climb) setting(agent bool, trial int) task.Setting {
 }
 
 func (c *climb) batch(tree string, trial int) task.Batch {
-	return task.Batch{Task: c.task, Program: task.Program{Tree: tree}, Cases: c.cases(), Setting: c.setting(false, trial)}
+	return task.Batch{Task: c.task, Program: task.Program{Tree: tree}, Cases: choosing(c.task), Setting: c.setting(false, trial)}
 }
 
 func timeoutAfter(episodes []task.Episode) time.Duration {
@@ -84,7 +76,7 @@ func (c *climb) measurer(ctx context.Context, key, tree string, trial int, seen 
 	count := 0
 	return func() (stats.Reading, error) {
 		count++
-		episodes, err := c.lab.Measure(ctx, fmt.Sprint(key, "/", count), c.batch(tree, trial))
+		episodes, err := c.measure(ctx, fmt.Sprint(key, "/", count), c.batch(tree, trial))
 		if err != nil {
 			return nil, err
 		} else if seen != nil {
@@ -211,7 +203,9 @@ func (c *climb) conclude(ctx context.Context, stopped string) (_ []task.Result, 
 		Start: c.start, Head: c.head, Baseline: c.lab.Result(c.task, c.start.Tree, before...),
 		Stopped: stopped, Noisy: c.bar != nil && c.bar.Noisy(), Evaluations: c.evaluations,
 	})
-	return []task.Result{c.lab.Result(c.task, c.head.Tree, after...)}, err
+	result := c.lab.Result(c.task, c.head.Tree, after...)
+	result.Library = digest(c.skills)
+	return []task.Result{result}, err
 }
 
 // judge plays the start first, whose duration then bounds the head's.

@@ -35,11 +35,17 @@ func (c *climb) brief(r round, number int) lab.Brief {
 	}
 	page := strings.NewReplacer(
 		"{task}", c.lab.Benchmark.Guide(c.task)["TASK.md"], "{number}", fmt.Sprint(number), "{standing}", standing, "{history}", c.history(),
+		"{own}", c.Prompts[lab.Actor],
 	)
-	return lab.Brief{
-		Key: fmt.Sprint("trial/", number), Role: "actor", Number: number, Task: c.task, From: cmp.Or(c.carried, c.head.Tree),
-		Prompt: page.Replace(climbPrompt), Setting: c.setting(true, number), Practice: c.setting(false, number),
+	text := climbPrompt
+	if own := c.Prompts[lab.Actor]; own != "" {
+		text = "{own}\n\n## The task\n\n{task}\n{standing}\n\n## What was tried\n\n{history}"
 	}
+	d := draft{lab.Brief{
+		Key: fmt.Sprint("trial/", number), Role: lab.Actor, Number: number, Task: c.task, From: cmp.Or(c.carried, c.head.Tree),
+		Prompt: page.Replace(text), Setting: c.setting(true, number), Practice: c.setting(false, number),
+	}}
+	return d.equip(c.lab, c.skills).advise(c.skills, c.Guidance).Brief
 }
 
 func (c *climb) history() string {

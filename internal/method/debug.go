@@ -2,30 +2,93 @@ package method
 
 import (
 	"context"
+	"maps"
+	"strings"
 
 	"etude/internal/lab"
+	"etude/internal/library"
+	"etude/internal/readout"
 	"etude/internal/task"
 )
 
-// Debug makes one attempt at each task, then judges what the attempts left.
-func Debug(ctx context.Context, l *lab.Lab, plan Plan) ([]task.Result, error) {
-	var briefs []lab.Brief
-	for _, t := range plan.Tasks {
-		start, err := l.Begin(ctx, t, plan.Program)
+const notesFile = "NOTES.md"
+
+func debug(ctx context.Context, s *study) ([]entry, error) {
+	var stints []stint
+	for _, g := range s.grounds {
+		stints = append(stints, stint{key: s.key("debug", g.ID), ground: g, from: g.start, skills: s.skills})
+	}
+	works, err := s.act(ctx, stints...)
+	entries := make([]entry, len(works))
+	for i, work := range works {
+		// To evaluate an adapter must leave a repository as the next evaluation needs it.
+		entries[i] = entry{ground: s.grounds[i], arm: "debug", skills: s.skills, work: work, lands: s.Adapter == ""}
+	}
+	return entries, err
+}
+
+// A stint is an actor's work on a task, over all its rounds.
+type stint struct {
+	key string
+	*ground
+	from   string
+	skills *library.Library
+	// number tells apart the stints at one task.
+	number                int
+	unpractised, proposes bool
+}
+
+// act carries out stints side by side. Each one's work is that of its best round, with the cost of all.
+func (s *study) act(ctx context.Context, stints ...stint) ([]lab.Work, error) {
+	if s.Rounds > 1 {
+		return sideBySide(ctx, stints, s.rounds)
+	}
+	briefs := make([]lab.Brief, len(stints))
+	for i, st := range stints {
+		briefs[i] = s.actor(st).Brief
+	}
+	return s.lab.Attempts(ctx, briefs)
+}
+
+func (s *study) actor(st stint) *draft {
+	d := s.brief(st.key, lab.Actor, st.ground, st.from, st.number, st.unpractised)
+	if st.proposes {
+		d.askForProposals()
+	}
+	return d.equip(s.lab, st.skills).advise(st.skills, s.Guidance)
+}
+
+// rounds lets one actor go on from its best program and its notes, until val says that the task is solved.
+func (s *study) rounds(ctx context.Context, st stint) (lab.Work, error) {
+	whole := lab.Work{Tree: st.from, Ending: lab.NotBegun, Grades: map[string]library.Grade{}}
+	var best []task.Episode
+	var scores []string
+	for round, key, first := 1, st.key, st.number*s.Rounds; round <= s.Rounds; round++ {
+		st.key, st.from, st.number = under(key, "round", round), whole.Tree, first+round
+		d := s.actor(st).take(notesFile).add("rounds", map[string]any{"Round": round, "Of": s.Rounds, "Earlier": strings.Join(scores, ", ")})
+		work, err := s.lab.Attempt(ctx, d.carry(whole.Papers).Brief)
+		if err != nil || work.Ending == lab.NotBegun {
+			whole.Note = work.Note
+			return whole, err
+		}
+		val, err := st.val(ctx, work.Tree)
+		if err == nil {
+			err = lab.Find(ctx, s.lab, task.Round{Place: s.place(st.key, st.ground), Round: round, Tree: work.Tree, Val: st.total(val), Usage: work.Usage})
+		}
 		if err != nil {
-			return nil, err
+			return whole, err
 		}
-		briefs = append(briefs, lab.Brief{Key: "debug/" + t.ID, Role: "actor", Task: t, From: start, Prompt: debugPrompt(l.Feedback())})
-	}
-	works, err := l.Attempts(ctx, briefs)
-	if err != nil {
-		return nil, err
-	}
-	results := make([]task.Result, len(plan.Tasks))
-	for i, t := range plan.Tasks {
-		if results[i], err = l.Judge(ctx, t, works[i].Tree); err != nil {
-			return nil, err
+		if best == nil || !st.better(best, val) {
+			best, whole.Tree, whole.Hypothesis = val, work.Tree, work.Hypothesis
+		}
+		if whole.FirstSuccess == nil && work.FirstSuccess != nil {
+			whole.FirstSuccess = new(whole.Usage.Plus(*work.FirstSuccess))
+		}
+		whole.Usage, whole.Papers, whole.Ending, whole.Note = whole.Usage.Plus(work.Usage), work.Papers, work.Ending, work.Note
+		maps.Copy(whole.Grades, work.Grades)
+		if scores = append(scores, readout.Total(st.total(val))); st.solved(best) {
+			break
 		}
 	}
-	return results, nil
+	return whole, nil
 }

@@ -35,7 +35,9 @@ func Line(text string) string { return strings.Join(strings.Fields(Plain(text)),
 // Score words a result's number with its interval and conditions.
 func Score(r task.Result) string {
 	sandbox := r.Sandbox
-	if !r.Sealed {
+	if r.External {
+		sandbox = "UNSEALED, external agent"
+	} else if !r.Sealed {
 		sandbox = "UNSEALED, sandbox " + sandbox
 	}
 	if len(r.Goals) > 0 {

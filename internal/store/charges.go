@@ -16,10 +16,13 @@ func (s *Store) Charge(step string, u task.Usage) error {
 }
 
 // Usage is all that the run has spent.
-func (s *Store) Usage(ctx context.Context) (u task.Usage, err error) {
+func (s *Store) Usage(ctx context.Context) (task.Usage, error) { return s.Charged(ctx, "") }
+
+// Charged is what one step has spent, or for "" all of them.
+func (s *Store) Charged(ctx context.Context, step string) (u task.Usage, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT total(seconds), ifnull(sum(attempts), 0), ifnull(sum(episodes), 0),
 		ifnull(sum(input), 0), ifnull(sum(cache_read), 0), ifnull(sum(cache_write), 0), ifnull(sum(output), 0), total(usd)
-		FROM charges`).
+		FROM charges WHERE ? IN (step, '')`, step).
 		Scan(&u.Seconds, &u.Attempts, &u.Episodes, &u.Tokens.Input, &u.Tokens.CacheRead, &u.Tokens.CacheWrite, &u.Tokens.Output, &u.USD)
 	return u, err
 }

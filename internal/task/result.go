@@ -13,7 +13,16 @@ type Conditions struct {
 	Feedback string `json:"feedback,omitempty"`
 	// Shading is "plain": no reflections and no multisampling.
 	Shading string `json:"shading,omitempty"`
-	Sandbox string `json:"sandbox"`
+	// Packages are the versions of those that programs were granted.
+	Packages map[string]string `json:"packages,omitempty"`
+	// Library and Adapter name what agents were given of those, and Prompts holds
+	// the SHA-256 of each text of the user's that went into their prompts.
+	Library string            `json:"library,omitempty"`
+	Adapter string            `json:"adapter,omitempty"`
+	Prompts map[string]string `json:"prompts,omitempty"`
+	// External is true if an agent worked outside etude.
+	External bool   `json:"external,omitempty"`
+	Sandbox  string `json:"sandbox"`
 	// Sealed is false if a program or an agent could have reached the judge.
 	Sealed   bool              `json:"sealed"`
 	Versions map[string]string `json:"versions"`

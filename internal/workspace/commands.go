@@ -2,7 +2,7 @@ package workspace
 
 import (
 	"context"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,6 +33,43 @@ func (u *use) commands() *cobra.Command {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	o := u.options
+	if o.Unpractised {
+		root.Short = "This attempt plays no episodes"
+		root.AddCommand(refusedCommand())
+	} else {
+		u.addPlayCommands(root)
+	}
+	if o.Desk != nil || o.Board != nil {
+		root.AddCommand(u.noteCommand())
+	}
+	if o.Library.Len() > 0 {
+		root.AddCommand(u.skillCommands()...)
+	}
+	if slices.Contains(o.Papers.Take, Proposals) {
+		root.AddCommand(u.lintCommand())
+	}
+	if o.Outside != nil {
+		root.AddCommand(u.doneCommand())
+	}
+	if u.console != nil {
+		root.AddCommand(u.mcpCommand())
+	}
+	suggest.Teach(root)
+	return root
+}
+
+// ErrUnpractised is the answer to an attempt that may play nothing.
+var ErrUnpractised = task.Misusef("this attempt has no practice; finish without playing")
+
+func refusedCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "run", Short: "Refused here", Hidden: true, DisableFlagParsing: true,
+		RunE: func(*cobra.Command, []string) error { return ErrUnpractised },
+	}
+}
+
+func (u *use) addPlayCommands(root *cobra.Command) {
+	o := u.options
 	root.AddCommand(u.runCommand(u.lasting), u.waitCommand(), u.stopCommand())
 	if o.Feedback != task.FeedbackOutcome {
 		root.AddCommand(u.traceCommand())
@@ -46,14 +83,6 @@ func (u *use) commands() *cobra.Command {
 	if u.stepsLive() {
 		root.AddCommand(u.liveCommand())
 	}
-	if o.Desk != nil {
-		root.AddCommand(u.noteCommand())
-	}
-	if u.console != nil {
-		root.AddCommand(u.mcpCommand())
-	}
-	suggest.Teach(root)
-	return root
 }
 
 func timeoutFlag(cmd *cobra.Command) *time.Duration {
@@ -110,14 +139,6 @@ func (w *Workspace) stopCommand() *cobra.Command {
 			}
 			cmd.Printf("stopped %d\n", len(runs))
 		},
-	}
-}
-
-func (w *Workspace) noteCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "note TEXT", Short: "Say in a line what this change tries, for the commit and for later trials", Args: cobra.MinimumNArgs(1),
-		DisableFlagParsing: true, // a note may well start with a compiler's flag
-		Run:                func(_ *cobra.Command, args []string) { w.Note(strings.Join(args, " ")) },
 	}
 }
 

@@ -37,6 +37,7 @@ func (u *use) execute(ctx context.Context, args []string) sim.Answer {
 	root.SetErr(&stdout)
 	reply := u.explain(root.ExecuteContext(ctx))
 	reply.Stdout = stdout.String()
+	u.log(args, reply)
 	return reply
 }
 

@@ -6,7 +6,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path"
@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"etude/internal/git"
+	"etude/internal/library"
 	"etude/internal/readout"
 	"etude/internal/sandbox"
 	"etude/internal/setup"
@@ -23,9 +24,6 @@ import (
 	"etude/internal/task"
 	"etude/internal/temp"
 )
-
-// maxHypothesis is how many characters of a note are kept.
-const maxHypothesis = 400
 
 // A Player plays for a workspace. It, not the workspace, refuses cases outside
 // dev (a task.Misuse) and episodes beyond the budget (task.ErrBudget).
@@ -60,7 +58,16 @@ type Options struct {
 	Dir     string
 	Guide   map[string]string
 	Program git.Files
+	Papers  Papers
 	Player  Player
+	// Unpractised takes from sim the commands that play. The Player refuses too.
+	Unpractised bool
+	// Library is what sim can print and grade, and Linter checks proposals.
+	Library *library.Library
+	Linter  library.Linter
+	Board   *Board
+	// Outside is set if someone outside works here. It is told of each use of sim.
+	Outside io.Writer
 	// Feedback is one of task.Feedbacks. It decides which commands sim has.
 	Feedback string
 	// Renderer and Live are nil where the benchmark cannot do that. Live keeps
@@ -88,6 +95,9 @@ type Workspace struct {
 	stop func()
 	busy sync.WaitGroup
 	live *liveEpisode
+	// finished ends with `sim done`.
+	finished context.Context
+	finish   context.CancelFunc
 
 	mu         sync.Mutex
 	runs       []*run
@@ -95,6 +105,7 @@ type Workspace struct {
 	passed     map[task.Case]readout.Played // the latest that did
 	last       []task.Episode               // of the latest run
 	hypothesis string
+	grades     map[string]library.Grade
 	// failure is the host failure that ended the latest run, if one did.
 	failure error
 }
@@ -105,11 +116,23 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{options: options, tools: tools, live: &liveEpisode{}, latest: map[task.Case]readout.Played{}, passed: map[task.Case]readout.Played{}}
+	w := &Workspace{
+		options: options, tools: tools, live: &liveEpisode{},
+		latest: map[task.Case]readout.Played{}, passed: map[task.Case]readout.Played{}, grades: map[string]library.Grade{},
+	}
+	w.finished, w.finish = context.WithCancel(context.Background())
+	if options.Outside != nil {
+		w.installLauncher()
+	}
+	python := options.Python.Python.Exe
 	if options.Desk != nil {
-		err = w.serve(ctx, w.takeDesk())
-	} else if err = errors.Join(w.furnish(), w.installPython()); err == nil {
-		err = w.serve(ctx, w.options.Python.Python.Exe)
+		python = w.takeDesk()
+		err = w.options.Papers.lay(w.Dir(), false)
+	} else {
+		err = errors.Join(w.furnish(), w.installPython())
+	}
+	if err == nil {
+		err = w.serve(ctx, python)
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(w.tools))
@@ -120,17 +143,16 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 func (w *Workspace) furnish() error {
 	o := w.options
 	files := git.Files{}
-	if _, err := os.Lstat(filepath.Join(o.Dir, o.Task.Entry)); err != nil {
-		for name, file := range o.Program {
-			files[name] = file
-		}
+	_, absent := os.Lstat(filepath.Join(o.Dir, o.Task.Entry))
+	if absent != nil {
+		maps.Copy(files, o.Program)
 	}
 	for name, text := range o.Guide {
 		if name != o.Task.Entry {
 			files[name] = git.File{Mode: git.Regular, Data: []byte(text)}
 		}
 	}
-	return files.WriteFolder(o.Dir)
+	return errors.Join(files.WriteFolder(o.Dir), o.Papers.lay(o.Dir, absent == nil))
 }
 
 // Close stops whatever sim is still playing, and leaves the files.
@@ -161,11 +183,13 @@ func (w *Workspace) Sample(ctx context.Context, replaced git.Files, cases []task
 	return w.options.Player.Sample(ctx, program, cases)
 }
 
-func (w *Workspace) read(ctx context.Context) (git.Files, error) {
+func (w *Workspace) read(ctx context.Context) (files git.Files, err error) {
 	if desk := w.options.Desk; desk != nil {
-		return desk.Read(ctx)
+		files, err = desk.Read(ctx)
+	} else {
+		files, err = ReadProgram(w.Dir())
 	}
-	return ReadProgram(w.Dir())
+	return w.options.Papers.Sift(files), err
 }
 
 // Containing implements agent.Workspace.
@@ -173,23 +197,9 @@ func (w *Workspace) Containing(ctx context.Context, text string) (git.Files, err
 	if desk := w.options.Desk; desk != nil {
 		return desk.Containing(ctx, text)
 	}
-	program, err := ReadProgram(w.Dir())
+	program, err := w.read(ctx)
 	maps.DeleteFunc(program, func(_ string, file git.File) bool { return !bytes.Contains(file.Data, []byte(text)) })
 	return program, err
-}
-
-// Note implements agent.Workspace.
-func (w *Workspace) Note(hypothesis string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.hypothesis = fmt.Sprintf("%.*s", maxHypothesis, readout.Line(hypothesis))
-}
-
-// Hypothesis returns the latest Note.
-func (w *Workspace) Hypothesis() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.hypothesis
 }
 
 // IsFor reports whether a folder has been a workspace for a task.

@@ -48,7 +48,7 @@ func (h *Harness) Open(attempt agent.Attempt) (*Session, error) {
 	}
 	s.box, s.spec = attempt.Workspace.Sandbox()
 	s.spec = s.grant(s.spec, home, s.proxy)
-	s.spec.Env = append(s.spec.Env, "ETUDE_ROLE="+attempt.Role, "ETUDE_TASK="+attempt.Task.ID)
+	s.spec.Env = append(s.spec.Env, "ETUDE_ROLE="+attempt.Role, "ETUDE_TASK="+attempt.Task.ID, "ETUDE_ATTEMPT="+attempt.Key)
 	return s, nil
 }
 

@@ -44,11 +44,10 @@ func (tuner) Meters() agent.Meters { return agent.Meters{Tokens: true, USD: true
 func (t tuner) Work(ctx context.Context, attempt agent.Attempt) error {
 	dir := attempt.Workspace.Dir()
 	program, err := attempt.Workspace.Containing(ctx, Mark)
-	if err == nil {
-		err = Check(program)
-	}
 	if err != nil {
 		return err
+	} else if err := Check(program); err != nil { // the program may be another agent's
+		return &agent.Failed{Code: 1, Tail: err.Error()}
 	}
 	marks, _ := findMarks(program)
 	start := make([]float64, len(marks))

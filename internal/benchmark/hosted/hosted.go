@@ -21,6 +21,7 @@ type Benchmark struct {
 	libero       Libero
 	instructions map[string]string
 	versions     map[string]string
+	packages     map[string]string
 
 	mu   sync.Mutex
 	idle []*worker
@@ -31,6 +32,8 @@ type Setup struct {
 	Host    setup.Environment
 	Player  episode.Player
 	Options Options
+	// Packages are the versions of those that the Player's Python was granted.
+	Packages map[string]string
 	// Tasks are those that will be played.
 	Tasks   []task.Task
 	Release string
@@ -39,7 +42,7 @@ type Setup struct {
 
 // Open starts a first worker, so that a broken host or server shows before anything is spent.
 func Open(ctx context.Context, s Setup) (_ *Benchmark, err error) {
-	b := &Benchmark{host: s.Host, player: s.Player, options: s.Options, versions: map[string]string{"etude": s.Release}}
+	b := &Benchmark{host: s.Host, player: s.Player, options: s.Options, packages: s.Packages, versions: map[string]string{"etude": s.Release}}
 	if slices.ContainsFunc(s.Tasks, IsLibero) {
 		if b.libero, err = FindLibero(ctx, s.Host.Python, s.Options.Libero, s.Say); err != nil {
 			return nil, err
@@ -74,7 +77,7 @@ func (b *Benchmark) start(ctx context.Context) (*worker, wire.Map, error) {
 func (b *Benchmark) Conditions() task.Conditions {
 	conditions := task.Conditions{
 		Perception: b.options.Perception, Robot: b.options.Robot, Ticks: b.options.Ticks, Image: b.options.Image,
-		Feedback: b.player.Feedback, Shading: "plain",
+		Feedback: b.player.Feedback, Shading: "plain", Packages: b.packages,
 		Sandbox: b.player.Sandbox.Name(), Sealed: b.player.Sandbox.Sealed(), Versions: b.versions,
 	}
 	if b.libero.Root != "" {

@@ -3,6 +3,7 @@ package hosted
 import (
 	_ "embed"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -114,7 +115,11 @@ func (b *Benchmark) Guide(t task.Task) map[string]string {
 	}
 	page := strings.NewReplacer("{task}", t.ID, "{instruction}", b.instructed(t).Instruction, "{robot}", robot,
 		"{success}", l.success, "{note}", l.note, "{ticks}", fmt.Sprint(b.options.Ticks), "{limits}", b.player.Limits.String())
-	return map[string]string{"TASK.md": page.Replace(taskPage), "API.md": api.Manual(reader), t.Entry: starter}
+	text := page.Replace(taskPage)
+	if len(b.packages) > 0 {
+		text += "\nThese Python packages are installed too: " + strings.Join(slices.Sorted(maps.Keys(b.packages)), ", ") + ".\n"
+	}
+	return map[string]string{"TASK.md": text, "API.md": api.Manual(reader), t.Entry: starter}
 }
 
 func (b *Benchmark) instructed(t task.Task) task.Task {

@@ -1,0 +1,61 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+
+	"etude/internal/agent"
+	"etude/internal/lab"
+)
+
+// ByRole holds one value for each role.
+type ByRole[T any] struct {
+	Actor    T `json:"actor,omitempty"`
+	Verifier T `json:"verifier,omitempty"`
+	Curator  T `json:"curator,omitempty"`
+	Coach    T `json:"coach,omitempty"`
+}
+
+func (r ByRole[T]) of(role string) T {
+	return map[string]T{lab.Actor: r.Actor, lab.Verifier: r.Verifier, lab.Curator: r.Curator, lab.Coach: r.Coach}[role]
+}
+
+// Roles gives some roles another agent than `agent`.
+type Roles struct {
+	ByRole[*agent.Settings]
+	// Tuner is always tune.
+	Tuner struct {
+		Episodes int `json:"episodes,omitempty"`
+	} `json:"tuner,omitzero"`
+}
+
+// Acting lists the roles that the method has.
+func (c *Config) Acting() []string {
+	more := map[string][]string{"learn": {lab.Verifier, lab.Curator}, "coach": {lab.Coach}}
+	return append([]string{lab.Actor}, more[c.Method]...)
+}
+
+// AgentOf returns a role's agent, and the key that sets it. A role that names
+// neither a kind nor a command has `agent`, with its own settings laid over that.
+func (c *Config) AgentOf(role string) (key string, settings agent.Settings) {
+	own, settings := c.Roles.of(role), c.Agent
+	if own == nil {
+		return "agent", settings
+	} else if own.Kind != "" || own.Command != nil {
+		return "roles." + role, *own
+	}
+	settings.Model, settings.Prices = cmp.Or(own.Model, settings.Model), cmp.Or(own.Prices, settings.Prices)
+	settings.Episodes, settings.Timeout = cmp.Or(own.Episodes, settings.Episodes), cmp.Or(own.Timeout, settings.Timeout)
+	settings.Read, settings.Hosts, settings.Env = slices.Concat(settings.Read, own.Read), slices.Concat(settings.Hosts, own.Hosts), slices.Concat(settings.Env, own.Env)
+	return "roles." + role, settings
+}
+
+// Shown lists all that any agent is let read.
+func (c *Config) Shown() []string {
+	shown := slices.Clone(c.Grant.Read)
+	for _, role := range c.Acting() {
+		_, settings := c.AgentOf(role)
+		shown = append(shown, settings.Read...)
+	}
+	return shown
+}

@@ -1,0 +1,139 @@
+package method
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"path"
+
+	"etude/internal/git"
+	"etude/internal/lab"
+	"etude/internal/task"
+)
+
+// A ground is one task as a method works on it. All that differs between a robot and a repository is here.
+type ground struct {
+	task.Task
+	lab   *lab.Lab
+	start string
+	// threshold is the merit at which the task is solved.
+	threshold float64
+	// repo and setting are a repository's.
+	repo    task.Repository
+	setting task.Setting
+}
+
+// choosing returns the cases that decide: val if there are any, since an agent can fit dev.
+func choosing(t task.Task) []task.Case {
+	if val := t.Cases[task.Val]; len(val) > 0 {
+		return val
+	}
+	return t.Cases[task.Dev]
+}
+
+func (g *ground) play(ctx context.Context, key, tree string, cases []task.Case) ([]task.Episode, error) {
+	return g.lab.Episodes(ctx, key, task.Batch{Task: g.Task, Program: task.Program{Tree: tree}, Cases: cases, Setting: g.setting})
+}
+
+// val plays a tree on the cases that decide, once in a run. A tree that may not be played fails them all.
+func (g *ground) val(ctx context.Context, tree string) (episodes []task.Episode, err error) {
+	change, err := g.change(ctx, tree)
+	if err != nil {
+		return nil, err
+	} else if change.Forbidden == "" {
+		return g.play(ctx, path.Join("val", g.ID, tree), tree, choosing(g.Task))
+	}
+	for _, c := range choosing(g.Task) {
+		episodes = append(episodes, task.Episode{Case: c, Outcome: task.Invalid, Cause: change.Forbidden})
+	}
+	return episodes, nil
+}
+
+// change compares a repository's tree with the start. A robot's has no such bounds.
+func (g *ground) change(ctx context.Context, tree string) (task.Change, error) {
+	if g.repo == nil {
+		return task.Change{}, nil
+	}
+	return lab.Step(ctx, g.lab, "change/"+tree, func() (task.Change, error) { return g.repo.Change(ctx, g.setting.Head, tree) })
+}
+
+// source is a tree as another agent is shown it.
+func (g *ground) source(ctx context.Context, tree string) (git.Files, error) {
+	if g.repo == nil {
+		return g.lab.Store.Programs.Load(ctx, tree)
+	}
+	change, err := g.change(ctx, tree)
+	return git.Files{"change.patch": {Mode: git.Regular, Data: []byte(change.Patch)}}, err
+}
+
+// merit is the pass rate, or the first goal's mean turned so that more is better.
+func (g *ground) merit(episodes ...task.Episode) float64 {
+	if len(g.Goals) == 0 {
+		return float64(task.Passed(episodes)) / float64(len(episodes))
+	} else if merits := task.Merits(g.Goals, episodes); merits != nil {
+		return merits[0]
+	}
+	return math.Inf(-1)
+}
+
+func (g *ground) solved(val []task.Episode) bool { return g.merit(val...) >= g.threshold }
+
+func (g *ground) succeeded(e task.Episode) bool { return g.merit(e) >= g.threshold }
+
+func (g *ground) better(a, b []task.Episode) bool { return task.Compare(g.Goals, a, b) < 0 }
+
+func (g *ground) total(episodes []task.Episode) *task.Total { return task.TotalOf(g.Goals, episodes) }
+
+// judge scores a tree on the held-out cases. A repository may have none, and then gets a fresh reading.
+func (g *ground) judge(ctx context.Context, key, tree string) (task.Result, error) {
+	if g.repo == nil {
+		return g.lab.Play(ctx, key, g.Task, tree, g.Cases[task.Heldout])
+	}
+	change, err := g.change(ctx, tree)
+	if err != nil {
+		return task.Result{}, err
+	} else if change.Forbidden != "" { // it is dropped, as in a climb
+		tree = g.start
+	}
+	batch := task.Batch{Task: g.Task, Program: task.Program{Tree: tree}, Cases: choosing(g.Task), Setting: g.setting}
+	if heldout := g.Cases[task.Heldout]; len(heldout) > 0 { // they may take longer than any case so far
+		batch.Cases, batch.Setting.Timeout = heldout, max(g.setting.Timeout, blindTimeout)
+	}
+	episodes, err := g.lab.Episodes(ctx, key, batch)
+	if err != nil {
+		return task.Result{}, err
+	}
+	return g.lab.Result(g.Task, tree, episodes), nil
+}
+
+// exhibit leaves, for a person, a repository's change that is on no branch.
+func (g *ground) exhibit(ctx context.Context, tree string) error {
+	files, err := g.source(ctx, tree)
+	if err != nil {
+		return err
+	}
+	return files.WriteFolder(lab.ProgramDir(g.lab.Store.Dir, g.ID))
+}
+
+// prepare returns a plan's grounds. For a repository it measures the baseline, with the climb that can later commit.
+func prepare(ctx context.Context, l *lab.Lab, plan Plan) (grounds []*ground, c *climb, err error) {
+	if _, is := l.Benchmark.(task.Repository); is {
+		// Like the judge, it does not stop for the budget: that would lose what has been paid for.
+		if c, err = beginClimb(ctx, l, plan, l.Episodes); err != nil {
+			return nil, nil, err
+		}
+		g := &ground{Task: c.task, lab: l, start: c.start.Tree, threshold: math.Inf(1), repo: c.repo, setting: c.setting(false, 0)}
+		if c.Target != nil {
+			g.threshold = g.Goals[0].Merit(*c.Target)
+		}
+		return []*ground{g}, c, nil
+	}
+	for _, t := range plan.Tasks {
+		start, err := l.Begin(ctx, t, plan.Program)
+		if err != nil {
+			return nil, nil, err
+		}
+		grounds = append(grounds, &ground{Task: t, lab: l, start: start, threshold: cmp.Or(plan.Threshold, 1)})
+	}
+	return grounds, nil, nil
+}
