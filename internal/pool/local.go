@@ -4,6 +4,7 @@ package pool
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -13,6 +14,10 @@ import (
 
 // tries is how often work meets a host failure before that is its result.
 const tries = 3
+
+// stint is how many of a batch's episodes a worker plays before others get their
+// turn. To change tasks can take a simulator longer than an episode does.
+const stint = 8
 
 // Local runs a number of episodes at once on this machine, for all its callers
 // together, in the order in which they come.
@@ -30,25 +35,42 @@ func NewLocal(workers int) *Local {
 // time. An error from emit ends it.
 func (p *Local) Play(ctx context.Context, benchmark task.Benchmark, batch task.Batch, emit func(task.Episode) error) error {
 	group, playing := errgroup.WithContext(ctx)
-	group.SetLimit(p.workers)
+	// Once every case is taken, nobody need wait for a turn.
+	wanting, taken := context.WithCancel(playing)
+	defer taken()
+	var next atomic.Int64
 	var emitting sync.Mutex
-	for _, c := range batch.Cases {
-		if playing.Err() != nil {
-			break
-		}
-		group.Go(func() error {
+	turn := func() error {
+		defer p.slots.Release(1)
+		for range stint {
+			at := int(next.Add(1))
+			if at >= len(batch.Cases) {
+				taken()
+			}
+			if at > len(batch.Cases) || playing.Err() != nil {
+				return nil
+			}
 			var played task.Episode
 			one := batch
-			one.Cases = []task.Case{c}
-			err := p.Do(playing, func() error {
-				return benchmark.Play(playing, one, func(e task.Episode) { played = e })
-			})
+			one.Cases = batch.Cases[at-1 : at]
+			err := Retry(func() error { return benchmark.Play(playing, one, func(e task.Episode) { played = e }) })
+			if err == nil {
+				emitting.Lock()
+				err = emit(played)
+				emitting.Unlock()
+			}
 			if err != nil {
 				return err
 			}
-			emitting.Lock()
-			defer emitting.Unlock()
-			return emit(played)
+		}
+		return nil
+	}
+	for range min(p.workers, len(batch.Cases)) {
+		group.Go(func() (err error) {
+			for err == nil && p.slots.Acquire(wanting, 1) == nil {
+				err = turn()
+			}
+			return err
 		})
 	}
 	if err := group.Wait(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -104,4 +105,22 @@ func TestAnErrorFromEmitEndsTheBatch(t *testing.T) {
 	if err := NewLocal(1).Play(t.Context(), b, batch, func(task.Episode) error { return full }); !errors.Is(err, full) || plays != 1 {
 		t.Errorf("%v after %d plays", err, plays)
 	}
+}
+
+func TestBatchesTakeTurnsByTheStint(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var order []byte
+		var callers sync.WaitGroup
+		p, release := NewLocal(1), make(chan struct{})
+		for _, name := range []byte("ab") {
+			b := scripted{play: func(context.Context, task.Case) error { <-release; order = append(order, name); return nil }}
+			callers.Go(func() { _ = p.Play(t.Context(), b, task.Batch{Cases: task.Seeds(1, stint+1)}, ignore) })
+			synctest.Wait()
+		}
+		close(release)
+		callers.Wait()
+		if want := strings.Repeat("a", stint) + strings.Repeat("b", stint); !strings.HasPrefix(string(order), want) || len(order) != 2*stint+2 {
+			t.Errorf("played in the order %s", order)
+		}
+	})
 }

@@ -88,7 +88,7 @@ func (b *Benchmark) Conditions() task.Conditions {
 
 // Play implements task.Benchmark, on one worker.
 func (b *Benchmark) Play(ctx context.Context, batch task.Batch, emit func(task.Episode)) error {
-	return b.withWorker(ctx, func(w *worker) error {
+	return b.withWorker(ctx, batch.Task.ID, func(w *worker) error {
 		for _, c := range batch.Cases {
 			played, err := b.player.Play(ctx, w, b.instructed(batch.Task), batch.Program, c)
 			if err != nil {
@@ -102,14 +102,14 @@ func (b *Benchmark) Play(ctx context.Context, batch task.Batch, emit func(task.E
 
 // Close implements task.Benchmark. Nothing may be playing.
 func (b *Benchmark) Close() error {
-	for w := b.takeIdle(); w != nil; w = b.takeIdle() {
+	for w := b.takeIdle(""); w != nil; w = b.takeIdle("") {
 		w.stop()
 	}
 	return nil
 }
 
 func (b *Benchmark) ask(ctx context.Context, request wire.Map) (answer wire.Map, err error) {
-	err = b.withWorker(ctx, func(w *worker) error {
+	err = b.withWorker(ctx, fmt.Sprint(request["task"]), func(w *worker) error {
 		answer, err = w.Ask(ctx, request)
 		return err
 	})
@@ -117,8 +117,8 @@ func (b *Benchmark) ask(ctx context.Context, request wire.Map) (answer wire.Map,
 }
 
 // withWorker keeps the worker for later only if all went well.
-func (b *Benchmark) withWorker(ctx context.Context, use func(*worker) error) (err error) {
-	w := b.takeIdle()
+func (b *Benchmark) withWorker(ctx context.Context, taskID string, use func(*worker) error) (err error) {
+	w := b.takeIdle(taskID)
 	if w == nil {
 		if w, _, err = b.start(ctx); err != nil {
 			return err
@@ -130,17 +130,24 @@ func (b *Benchmark) withWorker(ctx context.Context, use func(*worker) error) (er
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.idle = append(b.idle, w)
+	w.task, b.idle = taskID, append(b.idle, w)
 	return nil
 }
 
-func (b *Benchmark) takeIdle() *worker {
+// takeIdle prefers a worker that has a task's scene loaded, and else takes the latest.
+func (b *Benchmark) takeIdle(taskID string) *worker {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if len(b.idle) == 0 {
 		return nil
 	}
-	w := b.idle[len(b.idle)-1]
-	b.idle = b.idle[:len(b.idle)-1]
+	at := len(b.idle) - 1
+	for i, w := range b.idle {
+		if w.task == taskID {
+			at = i
+		}
+	}
+	w := b.idle[at]
+	b.idle = slices.Delete(b.idle, at, at+1)
 	return w
 }

@@ -23,7 +23,7 @@ func (b *Benchmark) Live(ctx context.Context, t task.Task, program task.Program,
 	var failure error
 	go func() {
 		defer close(l.returned)
-		failure = b.withWorker(ctx, func(w *worker) (err error) {
+		failure = b.withWorker(ctx, t.ID, func(w *worker) (err error) {
 			if l.Live, err = b.player.Live(ctx, w, b.instructed(t), program, c); err != nil {
 				return err
 			}

@@ -23,6 +23,8 @@ type worker struct {
 	process *sandbox.Process
 	channel *net.UnixConn
 	log     *tail.Buffer
+	// task is the one whose scene it last loaded.
+	task string
 }
 
 func startWorker(env setup.Environment) (*worker, error) {
