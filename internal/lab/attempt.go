@@ -83,7 +83,10 @@ func (l *Lab) attempt(ctx context.Context, brief Brief, admitted func()) (Work, 
 		status = l.Progress.Glimpse
 	}
 	casting := l.Cast[brief.Role]
-	if brief.Episodes = cmp.Or(casting.Episodes, brief.Episodes); casting.outside() {
+	if brief.Episodes = cmp.Or(casting.Episodes, brief.Episodes); brief.Episodes > 0 && !brief.Unpractised {
+		brief.Prompt += fmt.Sprintf("\n## Budget\n\nThis attempt may play %s, live ones included.\n", readout.Count(brief.Episodes, "episode"))
+	}
+	if casting.outside() {
 		brief.Papers = brief.Papers.ForOutsider(brief.Prompt, l.Lend != nil)
 	}
 	p := &practice{lab: l, Brief: brief, changed: func(u task.Usage) {
