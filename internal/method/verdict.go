@@ -1,7 +1,6 @@
 package method
 
 import (
-	"fmt"
 	"math"
 
 	"etude/internal/stats"
@@ -45,12 +44,8 @@ func (g *ground) compare(verifier, control *side, start, winner []task.Episode) 
 		// Against no score at all the lead has no bound, and JSON no word for that.
 		pair.Lead = min(max(own-other, -math.MaxFloat32), math.MaxFloat32)
 	}
-	switch {
-	case !pair.Reproduced || pair.Lead < 0:
-	case pair.P <= significance:
-		pair.Won = "score"
-	case halves(verifier.Usage, control.Usage):
-		pair.Won = "cost"
+	if pair.Reproduced && pair.Lead >= 0 {
+		pair.Outscored, pair.Halved = pair.P <= significance, halves(verifier.Usage, control.Usage)
 	}
 	return pair
 }
@@ -65,11 +60,10 @@ func halves(own, other task.Usage) bool {
 
 // verdict is empty if there is to be another pair. More is false if there can be none.
 func verdict(pairs []task.Pair, more bool) (task.Verdict, string) {
-	won, lead := 0, 0.0
+	// Both pairs must be won in the same way: with a choice in each, luck would verify one useless skill in ten.
+	outscored, halved, lead := true, true, 0.0
 	for _, pair := range pairs {
-		if lead += pair.Lead; pair.Won != "" {
-			won++
-		}
+		outscored, halved, lead = outscored && pair.Outscored, halved && pair.Halved, lead+pair.Lead
 	}
 	switch {
 	case len(pairs) == 0:
@@ -78,14 +72,16 @@ func verdict(pairs []task.Pair, more bool) (task.Verdict, string) {
 		return task.Refuted, "a fresh agent who had it did not reproduce the fix"
 	case lead < -rounding:
 		return task.Refuted, "agents did worse with it than without"
-	case won == pairsNeeded:
-		return task.Verified, fmt.Sprintf("it won one pair on %s and another on %s", pairs[0].Won, pairs[1].Won)
-	case won == len(pairs) && more:
+	case len(pairs) == pairsNeeded && outscored:
+		return task.Verified, "it beat the control in two pairs"
+	case len(pairs) == pairsNeeded && halved:
+		return task.Verified, "it halved the cost in two pairs, at no lower score"
+	case (outscored || halved) && more:
 		return "", ""
 	case pairs[0].Control == nil:
 		return task.Provisional, "a fresh agent reproduced the fix"
-	case won > 0:
-		return task.Provisional, "it won only one pair"
+	case pairs[0].Outscored || pairs[0].Halved:
+		return task.Provisional, "it won one pair, and no second in the same way"
 	}
 	return task.Provisional, "a fresh agent reproduced the fix, but did not beat the control"
 }

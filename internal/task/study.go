@@ -133,8 +133,9 @@ type Pair struct {
 	// Lead is the verifier's score less the control's, turned so that more is better.
 	Lead       float64 `json:"lead"`
 	Reproduced bool    `json:"reproduced"`
-	// Won is "score" or "cost" if the verifier won by that.
-	Won string `json:"won,omitempty"`
+	// Outscored and Halved say in which ways the verifier won, if it did.
+	Outscored bool `json:"outscored"`
+	Halved    bool `json:"halved"`
 }
 
 // A Side is one attempt of a Pair.
