@@ -12,10 +12,11 @@ import (
 	"etude/internal/git"
 	"etude/internal/lab"
 	"etude/internal/library"
+	"etude/internal/task"
 	"etude/internal/workspace"
 )
 
-//go:embed actor.md verifier.md curator.md coach.md sections.md
+//go:embed actor.md curator.md coach.md sections.md
 var pageFiles embed.FS
 
 var pages = template.Must(template.ParseFS(pageFiles, "*.md"))
@@ -106,7 +107,11 @@ func (s *study) brief(key, role string, g *ground, from string, number int, unpr
 		Setting: g.setting, Practice: g.setting, Prompt: s.Prompts[role],
 	}}
 	if d.Prompt == "" {
-		d.Prompt = render(role+".md", map[string]any{"Feedback": s.lab.Feedback(), "Repository": g.repo != nil, "Unpractised": unpractised})
+		// A verifier is an actor that is sparing.
+		d.Prompt = render(strings.Replace(role, lab.Verifier, lab.Actor, 1)+".md", map[string]any{
+			"Feedback": s.lab.Feedback(), "Repository": g.repo != nil, "Dev": task.FormatCases(g.Cases[task.Dev]),
+			"Unpractised": unpractised, "Sparing": role == lab.Verifier,
+		})
 	}
 	if g.repo != nil {
 		d.Setting.Env = []string{fmt.Sprint("ETUDE_TRIAL=", number)}
