@@ -12,7 +12,7 @@ export CGO_ENABLED ?= 0
 export GOFLAGS := $(strip $(shell go env GOFLAGS) -trimpath)
 
 GOLANGCI_LINT := 2.12.2
-PYTHON_SOURCE := python/etude internal/sim/sim.py bench/*.py examples/circles/*.py examples/speedup/*.py
+PYTHON_SOURCE := python/etude internal/sim/sim.py internal/library/sketch.py bench/*.py examples/circles/*.py examples/speedup/*.py
 # The simulator's Python, with the test tools and this checkout's source ahead of the embedded copy.
 PYTHON        := PYTHONPATH='$(CURDIR)/.tools/python:$(CURDIR)/python' $(ETUDE) python
 
@@ -63,6 +63,8 @@ lint: .tools/lint/bin/golangci-lint .tools/python/installed
 bench: setup
 	bench/episodes
 	python3 bench/trials.py
+	go run ./bench/racing
+	go run ./bench/library
 
 # Compiling it takes minutes, so conda-forge's build comes first.
 .tools/lint/bin/golangci-lint:
