@@ -26,6 +26,8 @@ type liveEpisode struct {
 	blocks  []block
 	// playing is nil before the start, and after a host failure.
 	playing task.Live
+	// asked is true once a case has been named, after which no other is begun unasked.
+	asked bool
 
 	mu sync.Mutex
 	// interrupt ends the episode without waiting for a turn.

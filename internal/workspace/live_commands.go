@@ -61,7 +61,7 @@ func (u *use) begin(cmd *cobra.Command, args []string) error {
 	dev := u.options.Task.Cases[task.Dev]
 	on := dev[0]
 	if len(args) > 0 {
-		on = task.Case(args[0])
+		on, u.live.asked = task.Case(args[0]), true
 	}
 	// The Player refuses it too, but by then the episode before is closed.
 	if !slices.Contains(dev, on) {
@@ -148,7 +148,9 @@ func (u *use) readBlock(args []string) (string, error) {
 // prepare leaves an episode that can run another block.
 func (u *use) prepare(cmd *cobra.Command) (err error) {
 	l := u.live
-	if l.on == "" {
+	if l.on == "" && l.asked {
+		err = errNotLive
+	} else if l.on == "" {
 		err = u.begin(cmd, nil)
 	} else if l.playing == nil && !l.ended() {
 		err = u.rewind(cmd, len(l.blocks))
@@ -259,7 +261,7 @@ func (u *use) liveStopCommand() *cobra.Command {
 				cmd.Printf("stopped after %s\n", readout.Count(len(l.blocks), "block"))
 			}
 			l.close()
-			l.on, l.modules, l.blocks = "", nil, nil
+			l.on, l.modules, l.blocks, l.asked = "", nil, nil, false
 			return nil
 		},
 	}

@@ -17,6 +17,8 @@ type listing struct{ id, instruction, success, note string }
 
 const dropping = " They start\n0.01 m above the table and drop onto it in the first two ticks."
 
+const liberoSuccess = "that has been done. One object is on another if it\ntouches it from above, with their centres within 0.03 m sideways"
+
 var listings = []listing{
 	{
 		"robosuite/cube_lifting", "Lift the red cube off the table.",
@@ -100,7 +102,7 @@ print(get_task_context().language)
 
 // Guide implements task.Benchmark.
 func (b *Benchmark) Guide(t task.Task) map[string]string {
-	l := listing{success: "that has been done"}
+	l := listing{success: liberoSuccess}
 	if at := slices.IndexFunc(listings, func(l listing) bool { return l.id == t.ID }); at >= 0 {
 		l = listings[at]
 	}
