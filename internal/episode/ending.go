@@ -1,12 +1,17 @@
 package episode
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
+	"etude/internal/episode/api"
+	"etude/internal/episode/wire"
 	"etude/internal/sandbox"
 	"etude/internal/task"
 )
@@ -27,6 +32,27 @@ type ending struct {
 
 func (e *ending) cut(outcome task.Outcome, format string, args ...any) {
 	e.outcome, e.cause = outcome, fmt.Sprintf(format, args...)
+}
+
+// lose says why an exchange with a program failed, which was allowed so long.
+func (e *ending) lose(p *program, err error, allowed time.Duration) {
+	switch {
+	case errors.Is(err, wire.ErrMalformed):
+		e.cut(task.Invalid, "corrupted its channel to etude, or sent over %d MB", wire.MaxBytes>>20)
+	case errors.Is(err, os.ErrDeadlineExceeded), !p.awaitExit():
+		e.cut(task.Timeout, "still running after %v", allowed)
+	default:
+		e.vanished = true
+	}
+}
+
+// read takes in the message with which a program ended.
+func (e *ending) read(message wire.Map, trace *task.Trace) {
+	field := func(key string, size int) string { return api.Clip(wire.Get[string](message, key), size) }
+	trace.Traceback, trace.Result = field("traceback", 16_000), field("result", 2000)
+	if e.exception = field("exception", 60); field("where", 200) != "" {
+		e.exception = fmt.Sprintf("%s at %s", e.exception, field("where", 200))
+	}
 }
 
 // judge decides the outcome. A broken limit forfeits a solved task; an

@@ -5,9 +5,6 @@ package episode
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -98,13 +95,11 @@ func (r *relay) run(ctx context.Context, reply wire.Map) (wire.Map, error) {
 	for r.ending.outcome == "" {
 		message, err := r.program.exchange(reply)
 		switch op := wire.Get[string](message, "op"); {
-		case errors.Is(err, wire.ErrMalformed), err == nil && op != "call" && op != "end":
-			r.ending.cut(task.Invalid, "corrupted its channel to etude, or sent over %d MB", wire.MaxBytes>>20)
-		case errors.Is(err, os.ErrDeadlineExceeded), err != nil && !r.program.awaitExit():
-			r.ending.cut(task.Timeout, "still running after %v", r.limits.Wall)
 		case err != nil:
-			r.ending.vanished = true
+			r.ending.lose(r.program, err, r.limits.Wall)
 			return nil, nil
+		case op != "call" && op != "end":
+			r.ending.lose(r.program, wire.ErrMalformed, r.limits.Wall)
 		case op == "end":
 			r.end(message)
 			return message, nil
@@ -178,10 +173,4 @@ func (r *relay) call(ctx context.Context, message wire.Map) (wire.Map, error) {
 	return reply, nil
 }
 
-func (r *relay) end(message wire.Map) {
-	field := func(key string, size int) string { return api.Clip(wire.Get[string](message, key), size) }
-	r.trace.Traceback, r.trace.Result = field("traceback", 16_000), field("result", 2000)
-	if r.ending.exception = field("exception", 60); field("where", 200) != "" {
-		r.ending.exception = fmt.Sprintf("%s at %s", r.ending.exception, field("where", 200))
-	}
-}
+func (r *relay) end(message wire.Map) { r.ending.read(message, &r.trace) }

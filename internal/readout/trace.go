@@ -15,6 +15,7 @@ import (
 // What a trace shows unless it is asked for a range of calls.
 const (
 	mostCalls     = 60
+	mostActs      = 12
 	mostLines     = 12
 	mostLineBytes = 300
 	mostEvents    = 6
@@ -113,6 +114,9 @@ func Trouble(call task.Call) string {
 
 // chosen returns the numbers of the calls to show.
 func chosen(calls []task.Call, span Span) []int {
+	if span == (Span{}) && len(calls) > mostActs && calls[0].Name == task.Act {
+		return spread(calls)
+	}
 	var numbers []int
 	alike := func(a, b task.Call) bool { return a.Place() == b.Place() && a.Name == b.Name && a.Status == b.Status }
 	for i, call := range calls {
@@ -128,6 +132,22 @@ func chosen(calls []task.Call, span Span) []int {
 	from, to := mostCalls/2, len(numbers)-mostCalls/2
 	eventful := slices.DeleteFunc(slices.Clone(numbers[from:to]), func(number int) bool { return len(calls[number-1].Events) == 0 })
 	return slices.Replace(numbers, from, to, eventful[:min(len(eventful), mostCalls/2)]...)
+}
+
+// spread picks a policy's calls evenly, and the first few that came with prints or events.
+func spread(calls []task.Call) (numbers []int) {
+	telling := 0
+	for i, call := range calls {
+		even := i == 0 || i*(mostActs-1)/(len(calls)-1) > (i-1)*(mostActs-1)/(len(calls)-1)
+		if !even && (call.Output != "" || len(call.Events) > 0) {
+			telling++
+			even = telling <= mostActs/2
+		}
+		if even {
+			numbers = append(numbers, i+1)
+		}
+	}
+	return numbers
 }
 
 func prints(w io.Writer, output string, whole bool) {
@@ -162,7 +182,9 @@ func describe(call task.Call) string {
 	if call.Result != nil {
 		text += " " + value(call.Result)
 	}
-	if call.Ticks > 0 {
+	if call.Name == task.Act {
+		text = fmt.Sprintf("tick %d: %s", call.Tick, text)
+	} else if call.Ticks > 0 {
 		text += fmt.Sprintf(" in %d ticks", call.Ticks)
 	}
 	if text = strings.TrimSuffix(text, ";"); call.ServedBy != "" {

@@ -106,11 +106,18 @@ type Event struct {
 
 // Place says where in the program the call stands.
 func (c Call) Place() string {
+	if c.Name == Act && c.Line == 0 {
+		return c.File
+	}
 	if c.Via != 0 {
 		return fmt.Sprintf("%s:%d from line %d", c.File, c.Line, c.Via)
 	}
 	return fmt.Sprintf("%s:%d", c.File, c.Line)
 }
+
+// Act names each Call in a policy's trace. A long episode keeps only some, so
+// their Tick says when each was made.
+const Act = "act"
 
 // StatusSuccess is the status of a call that did what it was asked.
 const StatusSuccess = "success"

@@ -56,17 +56,29 @@ func Read(r io.Reader) (Map, error) {
 	if _, err := io.ReadFull(r, data); err != nil {
 		return nil, err
 	}
-	rest := bytes.NewBuffer(data)
+	value, err := Packed(data).Decode()
+	message, isMap := value.(Map)
+	if err == nil && !isMap {
+		return nil, fmt.Errorf("%w: not one map", ErrMalformed)
+	}
+	return message, err
+}
+
+// Packed is one value as MessagePack.
+type Packed []byte
+
+// Decode copies no array and no bytes: the value shares them with p.
+func (p Packed) Decode() (any, error) {
+	rest := bytes.NewBuffer(p)
 	d := decoder{Decoder: msgpack.NewDecoder(rest), rest: rest}
 	value, err := d.value(0)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %s", ErrMalformed, err.Error())
 	}
-	message, isMap := value.(Map)
-	if !isMap || rest.Len() > 0 {
-		return nil, fmt.Errorf("%w: not one map", ErrMalformed)
+	if rest.Len() > 0 {
+		return nil, fmt.Errorf("%w: not one value", ErrMalformed)
 	}
-	return message, nil
+	return value, nil
 }
 
 // decoder adds to the library's the bounds that it lacks.

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from etude import wire
-from etude.program import live
+from etude.program import live, policy
 from etude.program.client import Client, flush_prints
 from etude.program.report import brief, describe
 from etude.program.values import CONSTRUCTORS
@@ -57,6 +57,9 @@ def main() -> None:
     channel.send(wire.pack({"op": "ready"}))
     start = wire.unpack(channel.receive())
     folder, entry = start["folder"], start["entry"]
+    if start.get("policy"):
+        enter(folder, entry)
+        policy.serve(channel, folder, entry)
     client = (live.Console if start.get("live") else Client)(channel, folder)
     # As builtins, the names reach the program's own modules too.
     vars(builtins).update(api(client, start["calls"]))

@@ -1,0 +1,160 @@
+package episode
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"etude/internal/episode/wire"
+	"etude/internal/task"
+)
+
+// PolicyEntry is the file in which a policy defines act(obs).
+const PolicyEntry = "policy.py"
+
+// A Fault is what a policy did to lose its episode. The zero Fault is none.
+type Fault struct {
+	Outcome task.Outcome
+	Cause   string
+}
+
+// A Policy is policy.py in a sandbox of its own, for one episode. It is not for
+// concurrent use: to interrupt an Act, end the context that started it.
+type Policy struct {
+	// Patience, if set, bounds each Act, as Limits.Wall bounds them together.
+	Patience time.Duration
+	// Recorded, if set, picks what the trace describes of an observation.
+	Recorded func(obs any) any
+
+	program *program
+	limits  Limits
+	ending  ending
+	record  record
+	trace   task.Trace
+	fault   Fault
+	ended   bool
+}
+
+// Policy starts a policy, which imports while the caller goes on. An error is a
+// host failure, or the context's. The caller must End it.
+//
+// When ctx ends the policy is killed, and whatever Fault follows is not its own.
+func (p Player) Policy(ctx context.Context, prog task.Program) (*Policy, error) {
+	program, err := p.start(ctx, prog.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if err = program.awaitReady(); err == nil {
+		if err = wire.Write(program.channel, wire.Map{"folder": program.folder, "entry": PolicyEntry, "policy": true}); err != nil {
+			err = task.HostFailuref("the program's Python did not start: %w", err)
+		}
+	}
+	if err != nil {
+		program.close()
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	return &Policy{program: program, limits: p.Limits}, nil
+}
+
+// Act returns what act(obs) returned, for any wire value or a wire.Packed one.
+// It keeps nothing of obs. If ok is false the policy has a Fault, and is gone.
+func (p *Policy) Act(obs any) (actions any, ok bool) {
+	if p.ended {
+		return nil, false
+	}
+	if packed, isPacked := obs.(wire.Packed); isPacked {
+		var err error
+		if obs, err = packed.Decode(); err != nil {
+			p.Refuse(fmt.Sprintf("its observation could not be read: %v", err))
+			return nil, false
+		}
+	}
+	reply := p.ask(obs)
+	if p.Recorded != nil {
+		obs = p.Recorded(obs)
+	}
+	actions = reply["actions"]
+	p.record.add(obs, actions, int(wire.Get[int64](reply, "line")), p.program.output.take())
+	switch {
+	case reply == nil, p.program.output.flooded():
+	case isNothing(actions):
+		p.ending.cut(task.Crash, "act returned nothing")
+	default:
+		return actions, true
+	}
+	p.stop(true)
+	return nil, false
+}
+
+// ask returns the policy's answer, or nil once the ending says why there is none.
+func (p *Policy) ask(obs any) wire.Map {
+	allowed, spare := p.limits.Wall, time.Duration(0)
+	if 0 < p.Patience && p.Patience < p.program.wall {
+		allowed, spare = p.Patience, p.program.wall-p.Patience
+	}
+	p.program.wall -= spare
+	defer func() { p.program.wall += spare }()
+
+	reply, err := p.program.exchange(wire.Map{"obs": obs})
+	switch op := wire.Get[string](reply, "op"); {
+	case op == "act":
+		return reply
+	case op != "end":
+		p.ending.lose(p.program, cmp.Or(err, wire.ErrMalformed), allowed)
+	case reply["exception"] == nil:
+		p.ending.cut(task.Crash, "%s defines no act(obs)", PolicyEntry)
+	default:
+		p.ending.read(reply, &p.trace)
+	}
+	return nil
+}
+
+func isNothing(actions any) bool {
+	switch v := actions.(type) {
+	case []any:
+		return len(v) == 0
+	case wire.Array:
+		return v.Len() == 0
+	}
+	return actions == nil
+}
+
+// Played tells the trace that the last Act's actions took so many ticks more.
+func (p *Policy) Played(ticks int) { p.record.played(ticks) }
+
+// Refuse ends the policy as invalid, because what it returned cannot be played.
+func (p *Policy) Refuse(cause string) {
+	if !p.ended {
+		p.ending.cut(task.Invalid, "%s", cause)
+		p.stop(true)
+	}
+}
+
+// Fault says what ended the policy, if anything has.
+func (p *Policy) Fault() Fault { return p.fault }
+
+// End stops the policy, and may be called again. There can be a Fault although
+// every Act went well: a limit may have been broken since the last.
+func (p *Policy) End() (task.Trace, Fault) {
+	if !p.ended {
+		p.stop(false)
+	}
+	p.trace.Calls = p.record.calls()
+	return p.trace, p.fault
+}
+
+func (p *Policy) stop(inAct bool) {
+	p.ended, p.ending.exit = true, p.program.stop()
+	p.trace.Output, p.ending.flooded = p.program.output.take(), p.program.output.flooded()
+	p.program.close()
+	// A script may simply end, but a policy that does has left act unanswered.
+	if outcome, cause := p.ending.judge(nil); outcome != task.Fail {
+		p.fault = Fault{outcome, cause}
+	} else if inAct {
+		p.fault = Fault{task.Crash, "exited with status 0"}
+	}
+	if inAct {
+		p.record.fail(p.fault)
+	}
+}
