@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -77,4 +81,20 @@ func applyOverrides(cmd *cobra.Command, c *config.Config) {
 	if kind := c.Agent.Kind; kind != before.Kind && kind != kindOf(before) {
 		c.Agent = agent.Settings{Kind: kind, Read: before.Read, Hosts: before.Hosts, Env: before.Env}
 	}
+}
+
+// addConfig is for a command that carries out no configuration, and may need a benchmark's section of one.
+func addConfig(cmd *cobra.Command) {
+	cmd.Flags().String("config", "", "take the benchmark's keys from this file (default: "+config.DefaultFile+" if it is here, except for robosuite and LIBERO)")
+}
+
+// borrow follows addConfig, once the tasks are set and before the flags are applied.
+func borrow(cmd *cobra.Command, p *progress, c *config.Config) error {
+	c.Tasks = slices.DeleteFunc(c.Tasks, func(pattern string) bool { return pattern == "" })
+	file, _ := cmd.Flags().GetString("config")
+	keys, err := c.Borrow(file)
+	if len(keys) > 0 {
+		p.Say("From " + cmp.Or(file, config.DefaultFile) + ": " + strings.Join(keys, ", "))
+	}
+	return err
 }

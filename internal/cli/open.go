@@ -30,6 +30,7 @@ func openCommand(p *progress) *cobra.Command {
 		},
 	}
 	addOverrides(cmd, playFlags...)
+	addConfig(cmd)
 	dir := cmd.Flags().String("dir", "", "the workspace's folder, which stays (default: named after the task)")
 	program := cmd.Flags().String("program", "", "a file or folder to start a new workspace from")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -37,6 +38,9 @@ func openCommand(p *progress) *cobra.Command {
 		c.Tasks, c.Program = args[:1], *program
 		c.SetBy("tasks", "open")
 		c.SetBy("program", "--program")
+		if err := borrow(cmd, p, c); err != nil {
+			return err
+		}
 		plan, err := planOne(cmd, c)
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +28,7 @@ func judgeCommand(p *progress) *cobra.Command {
 func playCommand(p *progress, name string, split task.Split, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " PROGRAM --task TASK", Short: short, Args: cobra.ExactArgs(1)}
 	addOverrides(cmd, playFlags...)
+	addConfig(cmd)
 	taskID := cmd.Flags().String("task", "", "one of those that etude tasks lists")
 	cases := cmd.Flags().String("cases", "", fmt.Sprintf("seeds, written as 3-7,9 (default: all %s cases)", split))
 	out := cmd.Flags().String("out", "", "keep the episodes in this folder, as a run that resumes")
@@ -36,10 +38,13 @@ func playCommand(p *progress, name string, split task.Split, short string) *cobr
 		c.Tasks, c.Program = []string{*taskID}, args[0]
 		c.SetBy("tasks", "--task")
 		c.SetBy("program", name)
-		c.SetBy("cases", "--cases")
+		if err := borrow(cmd, p, c); err != nil {
+			return err
+		}
 		if list := map[task.Split]*[]task.Case{task.Dev: &c.Cases.Dev, task.Heldout: &c.Cases.Heldout}[split]; cmd.Flags().Changed("cases") {
-			if *list, err = task.ParseCases(*cases); err != nil {
-				return c.Mistake("cases", "%v", err)
+			c.SetBy("cases."+string(split), "--cases")
+			if *list, err = task.ParseNamedCases(*cases); err != nil {
+				return c.Mistake("cases."+string(split), "%v", err)
 			}
 		}
 		plan, err := planOne(cmd, c)
@@ -66,13 +71,10 @@ func playCommand(p *progress, name string, split task.Split, short string) *cobr
 
 // planOne is for the commands that take a single task.
 func planOne(cmd *cobra.Command, c *config.Config) (method.Plan, error) {
-	if c.Tasks[0] == "" {
-		c.Tasks = nil
-	}
 	applyOverrides(cmd, c)
 	plan, err := c.Plan(cmd.Context())
 	if len(plan.Tasks) > 1 {
-		return plan, c.Mistake("tasks", "%s matches %d tasks; name one, such as %s", c.Tasks[0], len(plan.Tasks), plan.Tasks[0].ID)
+		return plan, c.Mistake("tasks", "%s matches %d tasks; name one, such as %s", strings.Join(c.Tasks, ", "), len(plan.Tasks), plan.Tasks[0].ID)
 	}
 	return plan, err
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -110,18 +109,19 @@ func findEpisode(ctx context.Context, record lab.Record, taskID string, c task.C
 }
 
 func showVideo(ctx context.Context, p *progress, record lab.Record, taskID string, e task.Episode, camera, file string) error {
-	c := config.Default()
+	c := config.Recorded(record.Settings, taskID)
 	c.Sandbox = sandbox.None // no program runs
 	c.Planned = []task.Task{{ID: taskID}}
-	for key, setting := range map[string]*string{"robot": &c.Robot, "libero": &c.Libero} {
-		_ = json.Unmarshal(record.Settings[key], setting) // a default may be absent
-	}
 	benchmark, _, err := openBenchmark(ctx, p, c, "")
 	if err != nil {
 		return err
 	}
 	defer benchmark.Close()
-	return writeVideo(ctx, benchmark, task.Task{ID: taskID}, e, camera, file)
+	renderer, draws := benchmark.(task.Renderer)
+	if !draws || len(renderer.Cameras(c.Planned[0])) == 0 {
+		return task.Misusef("--video: %s has no pictures; leave this out for the trace", taskID)
+	}
+	return writeVideo(ctx, renderer, c.Planned[0], e, camera, file)
 }
 
 func writeVideo(ctx context.Context, renderer task.Renderer, t task.Task, e task.Episode, camera, file string) error {

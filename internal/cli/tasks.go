@@ -18,18 +18,13 @@ import (
 func tasksCommand(p *progress) *cobra.Command {
 	cmd := &cobra.Command{Use: "tasks [PATTERN...]", Short: "List the tasks and their cases; a pattern such as 'libero/goal/*' adds LIBERO's instructions"}
 	addOverrides(cmd, "libero")
+	addConfig(cmd)
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, patterns []string) (err error) {
-		tasks := hosted.Tasks()
-		if len(patterns) > 0 {
-			c := config.Default()
-			c.Tasks = patterns
-			c.SetBy("tasks", "tasks")
-			applyOverrides(cmd, c)
-			if tasks, err = instructedTasks(cmd.Context(), p, c); err != nil {
-				return err
-			}
-		} else if !*asJSON {
+	cmd.RunE = func(cmd *cobra.Command, patterns []string) error {
+		tasks, err := listTasks(cmd, p, patterns)
+		if err != nil {
+			return err
+		} else if len(patterns) == 0 && !*asJSON {
 			tasks = foldSuites(tasks)
 		}
 		type listing struct {
@@ -56,10 +51,32 @@ func tasksCommand(p *progress) *cobra.Command {
 	return cmd
 }
 
+func listTasks(cmd *cobra.Command, p *progress, patterns []string) ([]task.Task, error) {
+	ctx, c := cmd.Context(), config.Default()
+	if len(patterns) == 0 {
+		if file, _ := cmd.Flags().GetString("config"); file != "" {
+			if err := c.BorrowSections(file); err != nil {
+				return nil, err
+			}
+		}
+		return c.Listed(ctx)
+	}
+	c.Tasks = patterns
+	c.SetBy("tasks", "tasks")
+	if err := borrow(cmd, p, c); err != nil {
+		return nil, err
+	}
+	applyOverrides(cmd, c)
+	if tasks, err := c.Find(ctx); err != nil || !slices.ContainsFunc(tasks, hosted.IsLibero) {
+		return tasks, err
+	}
+	return instructedTasks(ctx, p, c)
+}
+
 func instructedTasks(ctx context.Context, p *progress, c *config.Config) ([]task.Task, error) {
 	plan, err := c.Plan(ctx)
-	if err != nil || !slices.ContainsFunc(plan.Tasks, hosted.IsLibero) {
-		return plan.Tasks, err
+	if err != nil {
+		return nil, err
 	}
 	host, _, err := environments(ctx, p)
 	if err != nil {

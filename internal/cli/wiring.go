@@ -1,13 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 
-	"etude/internal/benchmark/hosted"
+	"etude/internal/benchmark"
 	"etude/internal/benchmark/repo"
 	"etude/internal/config"
 	"etude/internal/episode"
@@ -40,9 +41,7 @@ func hidden(c *config.Config, run string) []string {
 	cache, _ := setup.CacheDir()
 	binary, _ := os.Executable()
 	paths := []string{run, filepath.Join(c.Dir, stateDir), home, cache, binary, temp.Home()}
-	if c.Libero != "" { // its task files hold the goals
-		paths = append(paths, c.Libero)
-	}
+	paths = append(paths, c.Source().Hidden()...)
 	if c.Library != "" { // a control must not find what it is to go without
 		paths = append(paths, c.Path(c.Library))
 	}
@@ -60,29 +59,30 @@ func hidden(c *config.Config, run string) []string {
 	return paths
 }
 
-// openBenchmark starts the simulator for a run in the given folder.
-func openBenchmark(ctx context.Context, p *progress, c *config.Config, run string) (*hosted.Benchmark, episode.Player, error) {
-	player := episode.Player{Limits: c.Limits, Feedback: c.Feedback, Hide: hidden(c, run)}
-	var host setup.Environment
-	var err error
-	if player.Sandbox, err = sandbox.Open(ctx, c.Sandbox); err != nil {
-		return nil, player, err
+// openBenchmark starts the robot benchmark for a run in the given folder.
+func openBenchmark(ctx context.Context, p *progress, c *config.Config, run string) (task.Benchmark, episode.Player, error) {
+	s, err := benchmarkSetup(ctx, p, c, run)
+	if err != nil {
+		return nil, s.Player, err
 	}
-	if host, player.Python, err = environments(ctx, p); err != nil {
-		return nil, player, err
+	opened, err := c.Source().Open(ctx, s)
+	return opened, s.Player, c.Place(err)
+}
+
+func benchmarkSetup(ctx context.Context, p *progress, c *config.Config, run string) (s benchmark.Setup, err error) {
+	s = benchmark.Setup{Tasks: c.Planned, Release: version(), Say: p.Say, Run: run}
+	s.Player = episode.Player{Limits: c.Limits, Feedback: c.Feedback, Hide: hidden(c, run)}
+	if s.Player.Sandbox, err = sandbox.Open(ctx, c.Sandbox); err != nil {
+		return s, err
 	}
-	var packages map[string]string
-	if len(c.Packages) > 0 {
-		if player.Python, packages, err = host.Python.Grant(ctx, c.Packages, p.Say); task.IsMisuse(err) {
-			return nil, player, c.Mistake("packages", "%v", err)
-		} else if err != nil {
-			return nil, player, err
-		}
+	python, err := setup.FindPython(ctx)
+	if err != nil {
+		return s, err
 	}
-	benchmark, err := hosted.Open(ctx, hosted.Setup{
-		Host: host, Player: player, Packages: packages, Options: c.Options, Tasks: c.Planned, Release: version(), Say: p.Say,
-	})
-	return benchmark, player, err
+	if s.Player.Python, s.Packages, err = python.Grant(ctx, c.Packages, p.Say); task.IsMisuse(err) && len(c.Packages) > 0 {
+		err = c.Mistake("packages", "%v", err)
+	}
+	return s, err
 }
 
 // openRepository takes the user's checkout for a run.
@@ -101,7 +101,7 @@ func openRepository(ctx context.Context, p *progress, c *config.Config, s *store
 
 // withLab wires a lab around an open run, and takes it down again.
 func withLab(ctx context.Context, p *progress, c *config.Config, s *store.Store, cast lab.Cast, use func(*lab.Lab) error) (err error) {
-	options := lab.Options{Store: s, Pool: pool.NewLocal(c.Workers), Progress: p, Budget: c.Budget, Cast: cast, Agents: c.Agents, Prompts: c.Hashes}
+	options := lab.Options{Store: s, Progress: p, Budget: c.Budget, Cast: cast, Agents: c.Agents, Prompts: c.Hashes}
 	if c.WritesLibrary() {
 		if options.Library, err = library.Open(ctx, c.Path(c.Library)); task.IsMisuse(err) {
 			return c.Mistake("library", "%v", err)
@@ -129,9 +129,10 @@ func withLab(ctx context.Context, p *progress, c *config.Config, s *store.Store,
 			return err
 		}
 		options.Benchmark, options.Sandbox, options.Python, options.Hide = benchmark, player.Sandbox, player.Python, player.Hide
-		options.Linter.Vocabulary = hosted.Vocabulary()
+		options.Linter.Vocabulary = c.Source().Vocabulary()
 	}
 	defer options.Benchmark.Close()
+	options.Pool = pool.NewLocal(cmp.Or(task.PaceOf(options.Benchmark).Workers, c.Workers))
 	l, err := lab.Open(ctx, options)
 	if err != nil {
 		return err

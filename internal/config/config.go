@@ -48,6 +48,7 @@ type Config struct {
 	Workers  int            `json:"workers"`
 	Agents   int            `json:"agents"`
 	Packages []string       `json:"packages,omitempty"`
+	Sections
 	Repository
 	Study
 
@@ -154,6 +155,9 @@ func (c *Config) Settings(plan method.Plan) map[string]json.RawMessage {
 	_ = json.Unmarshal(data, &settings)
 	for _, free := range []string{"budget", "workers", "agents", "trials", "parallel", "gpus", "sam3", "graspnet"} {
 		delete(settings, free)
+	}
+	for _, free := range c.kind().free {
+		forget(settings, free)
 	}
 	// Runs from before these keys existed must still resume.
 	d := Default()

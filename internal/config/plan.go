@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,7 +55,7 @@ func (c *Config) Plan(ctx context.Context) (plan method.Plan, err error) {
 	if c.Repo != "" {
 		plan, err = c.planRepository(ctx)
 	} else {
-		plan, err = c.planRobots()
+		plan, err = c.planRobots(ctx)
 	}
 	if err == nil {
 		err = c.planStudy(ctx, &plan)
@@ -64,24 +63,26 @@ func (c *Config) Plan(ctx context.Context) (plan method.Plan, err error) {
 	return plan, err
 }
 
-func (c *Config) planRobots() (plan method.Plan, err error) {
+func (c *Config) planRobots(ctx context.Context) (plan method.Plan, err error) {
+	if err := c.checkBenchmark(); err != nil {
+		return plan, err
+	}
 	for _, name := range c.Packages {
 		if err := setup.CheckRequirement(name); err != nil {
 			return plan, c.Mistake("packages", "%v", err)
 		}
 	}
 	if c.TestTasks != nil { // a slip there should show before the coaching, not after it
-		if _, err := c.tasks("test_tasks", c.TestTasks); err != nil {
+		if _, err := c.tasks(ctx, "test_tasks", c.TestTasks); err != nil {
 			return plan, err
 		}
 	}
-	if plan.Tasks, err = c.tasks(c.chosenTasks()); err != nil {
+	key, patterns := c.chosenTasks()
+	if plan.Tasks, err = c.tasks(ctx, key, patterns); err != nil {
 		return plan, err
 	}
-	if c.Planned = plan.Tasks; c.Libero != "" {
-		c.Libero = c.Path(c.Libero)
-	}
-	if key, err := c.Check(plan.Tasks); err != nil {
+	c.Planned = plan.Tasks
+	if key, err := c.Source().Check(plan.Tasks); err != nil {
 		return plan, c.Mistake(key, "%v", err)
 	} else if c.Program == "" {
 		return plan, nil
@@ -101,60 +102,6 @@ func (c *Config) Path(name string) string {
 		return filepath.Clean(name)
 	}
 	return filepath.Join(c.Dir, name)
-}
-
-func (c *Config) tasks(key string, patterns []string) ([]task.Task, error) {
-	if len(patterns) == 0 {
-		return nil, c.Mistake(key, "name a task; `etude tasks` lists them")
-	}
-	all := hosted.Tasks()
-	var chosen []task.Task
-	for _, pattern := range patterns {
-		matched := false
-		for _, t := range all {
-			if match, _ := path.Match(pattern, t.ID); !match {
-				continue
-			}
-			if matched = true; !slices.Contains(task.IDs(chosen), t.ID) {
-				chosen = append(chosen, t)
-			}
-		}
-		if suite := strings.TrimSuffix(pattern, "/"); !matched && (suite == "libero/*" || slices.Contains(task.IDs(all), suite+"/0")) {
-			return nil, c.Mistake(key, "%s is a set of tasks; write %s/* for all of them, or add a number, as in libero/goal/3", pattern, suite)
-		} else if !matched {
-			return nil, c.Mistake(key, "%s", suggest.Unknown("task", pattern, task.IDs(all)))
-		}
-	}
-	for _, t := range chosen {
-		if err := c.replaceCases(t); err != nil {
-			return nil, err
-		}
-	}
-	return chosen, nil
-}
-
-// replaceCases lets no case change its split.
-func (c *Config) replaceCases(t task.Task) error {
-	standard := task.Task{Cases: maps.Clone(t.Cases)}
-	replaced := c.Cases.bySplit()
-	for _, split := range task.Splits {
-		for _, each := range replaced[split] {
-			if _, err := task.ParseCases(string(each)); err != nil {
-				return c.Mistake("cases."+string(split), "%v", err)
-			}
-			if own := standard.SplitOf(each); own != split {
-				valid := task.FormatCases(standard.Cases[split])
-				if split == task.Heldout {
-					valid += ", or any seeds outside dev and val"
-				}
-				return c.Mistake("cases."+string(split), "case %s of %s is %s, not %s; choose from %s", each, t.ID, own, split, valid)
-			}
-		}
-		if replaced[split] != nil {
-			t.Cases[split] = replaced[split]
-		}
-	}
-	return nil
 }
 
 // readProgram reads a folder, or a single file as the entry.

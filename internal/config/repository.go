@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,13 +53,17 @@ type Grant struct {
 	Devices []string `json:"devices,omitempty"`
 }
 
-// robotKeys mean nothing to a repository.
-var robotKeys = []string{"tasks", "program", "perception", "robot", "feedback", "ticks", "image", "libero", "scenes", "sam3", "graspnet", "limits", "packages", "threshold", "test_tasks"}
+// robotKeys mean nothing to a repository, and nor do those of any robot benchmark.
+var robotKeys = []string{"tasks", "program", "feedback", "limits", "packages", "threshold", "test_tasks"}
 
 // checkKind refuses the keys of the other kind of run, which would otherwise do nothing.
 func (c *Config) checkKind() error {
 	if c.Repo != "" {
-		for _, key := range robotKeys {
+		keys := slices.Clone(robotKeys)
+		for _, k := range kinds {
+			keys = append(keys, k.keys...)
+		}
+		for _, key := range keys {
 			if c.isSet(key) {
 				return c.Mistake(key, "this is for robot tasks, and the configuration names a `repo`; remove one")
 			}
@@ -130,9 +135,15 @@ func (c *Config) Inspect(ctx context.Context, settings repo.Settings) (err error
 	return err
 }
 
-// Place adds to an error that begins with a key the place where that key was set.
+// Place adds to a Misuse that begins with a key the place where that key was set.
 func (c *Config) Place(err error) error {
-	key, why, _ := strings.Cut(err.Error(), ": ")
+	if !task.IsMisuse(err) {
+		return err
+	}
+	key, why, keyed := strings.Cut(err.Error(), ": ")
+	if !keyed || strings.ContainsAny(key, " /") {
+		return err
+	}
 	return c.Mistake(key, "%s", why)
 }
 

@@ -56,7 +56,7 @@ func (p *practice) open(ctx context.Context, dir string, program git.Files, outs
 		Sandbox: box, Python: l.Python, Hide: l.Hide, Say: p.say, Feedback: l.Feedback(),
 		Papers: p.Papers, Unpractised: p.Unpractised, Library: p.Library, Linter: l.Linter, Board: p.Board, Outside: outside,
 	}
-	if renderer, draws := l.Benchmark.(task.Renderer); draws {
+	if renderer, draws := l.Benchmark.(task.Renderer); draws && len(renderer.Cameras(p.Task)) > 0 {
 		options.Renderer = pooled{renderer, l.Pool}
 	}
 	if _, steps := l.Benchmark.(task.Stepper); steps {

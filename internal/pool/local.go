@@ -2,7 +2,9 @@
 package pool
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -34,6 +36,9 @@ func NewLocal(workers int) *Local {
 // Play plays a batch, and calls emit once per case, from one goroutine at a
 // time. An error from emit ends it.
 func (p *Local) Play(ctx context.Context, benchmark task.Benchmark, batch task.Batch, emit func(task.Episode) error) error {
+	if task.PaceOf(benchmark).Whole {
+		return p.playWhole(ctx, benchmark, batch, emit)
+	}
 	group, playing := errgroup.WithContext(ctx)
 	// Once every case is taken, nobody need wait for a turn.
 	wanting, taken := context.WithCancel(playing)
@@ -77,6 +82,30 @@ func (p *Local) Play(ctx context.Context, benchmark task.Benchmark, batch task.B
 		return err
 	}
 	return context.Cause(ctx)
+}
+
+// playWhole gives one worker all the cases that have no episode yet.
+func (p *Local) playWhole(ctx context.Context, benchmark task.Benchmark, batch task.Batch, emit func(task.Episode) error) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	left := slices.Clone(batch.Cases)
+	err := p.Do(ctx, func() error {
+		batch.Cases = slices.Clone(left)
+		err := benchmark.Play(ctx, batch, func(e task.Episode) {
+			if at := slices.Index(left, e.Case); at >= 0 {
+				left = slices.Delete(left, at, at+1)
+				if err := emit(e); err != nil {
+					left = nil
+					stop(err)
+				}
+			}
+		})
+		if len(left) == 0 {
+			return nil
+		}
+		return cmp.Or(context.Cause(ctx), err, task.HostFailuref("%s left cases %s unplayed", batch.Task.ID, task.FormatCases(left)))
+	})
+	return cmp.Or(err, context.Cause(ctx))
 }
 
 // Do gives work a worker's turn, and tries it again after a host failure.

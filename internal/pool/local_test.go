@@ -124,3 +124,35 @@ func TestBatchesTakeTurnsByTheStint(t *testing.T) {
 		}
 	})
 }
+
+// A launcher takes whole batches, and notes each.
+type launcher struct {
+	scripted
+	launches []string
+}
+
+func (*launcher) Pace() task.Pace { return task.Pace{Whole: true} }
+
+func (l *launcher) Play(ctx context.Context, batch task.Batch, emit func(task.Episode)) error {
+	l.launches = append(l.launches, task.FormatCases(batch.Cases))
+	return l.scripted.Play(ctx, batch, emit)
+}
+
+func TestAWholeBatchIsOneLaunchAndOnlyItsRestIsRetried(t *testing.T) {
+	b := &launcher{}
+	b.play = func(ctx context.Context, c task.Case) error {
+		if c == "3" && len(b.launches) == 1 {
+			return task.HostFailuref("broken")
+		}
+		return context.Cause(ctx)
+	}
+	var emitted []task.Case
+	err := NewLocal(4).Play(t.Context(), b, batch, func(e task.Episode) error { emitted = append(emitted, e.Case); return nil })
+	if err != nil || strings.Join(b.launches, " ") != "1-5 3-5" || task.FormatCases(emitted) != "1-5" {
+		t.Errorf("%v after launches %v; emitted %v", err, b.launches, emitted)
+	}
+	full := errors.New("disk full")
+	if err := NewLocal(4).Play(t.Context(), b, batch, func(task.Episode) error { return full }); !errors.Is(err, full) || len(b.launches) != 3 {
+		t.Errorf("%v after launches %v", err, b.launches)
+	}
+}

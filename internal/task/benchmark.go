@@ -25,9 +25,29 @@ type Batch struct {
 	Setting Setting
 }
 
+// A Pacer is a Benchmark with a say in how a pool hands it work.
+type Pacer interface{ Pace() Pace }
+
+// A Pace is zero for a benchmark that takes one case at a time on each of the run's workers.
+type Pace struct {
+	// Whole has all of a batch's cases come in one call of Play, for a simulator
+	// that is slow to start. After a host failure, those that are left come again.
+	Whole bool
+	// Workers, if set, replaces the run's own: so many calls of Play may be under way at once.
+	Workers int
+}
+
+// PaceOf returns any benchmark's Pace.
+func PaceOf(b Benchmark) Pace {
+	if pacer, paces := b.(Pacer); paces {
+		return pacer.Pace()
+	}
+	return Pace{}
+}
+
 // A Renderer is a Benchmark that can draw an episode from its States.
 type Renderer interface {
-	// Cameras lists a task's cameras, the default first.
+	// Cameras lists a task's cameras, the default first. A task with none has no pictures.
 	Cameras(t Task) []string
 	// Sensors lists those of the cameras that a program has too.
 	Sensors(t Task) []string

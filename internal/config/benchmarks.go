@@ -1,0 +1,32 @@
+package config
+
+import (
+	"etude/internal/benchmark"
+	"etude/internal/benchmark/hosted"
+)
+
+// Sections holds a field for each benchmark with a section of its own. Each is
+// `omitzero`, so that it is absent from the settings of other benchmarks' runs.
+type Sections struct{}
+
+// A kind is a robot benchmark, as the configuration knows it.
+type kind struct {
+	// families are what its tasks' names have before the first slash.
+	families []string
+	// keys are the top-level keys that are its alone: as a rule, one section.
+	keys []string
+	// unused lists those of playKeys that mean nothing to it.
+	unused []string
+	// free lists what a resume may change, as section.key.
+	free   []string
+	source func(*Config) benchmark.Source
+}
+
+// kinds lists the robot benchmarks, in the order of `etude tasks`.
+var kinds = []kind{
+	{
+		families: []string{"robosuite", "libero"},
+		keys:     []string{"perception", "robot", "ticks", "image", "libero", "scenes", "sam3", "graspnet"},
+		source:   func(c *Config) benchmark.Source { return hosted.Source{Options: &c.Options} },
+	},
+}
