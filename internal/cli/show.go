@@ -25,7 +25,7 @@ func showCommand(p *progress) *cobra.Command {
 	taskID := flags.String("task", "", "the task of --case, if the run has several")
 	caseID := flags.String("case", "", "show this case's episode call by call")
 	calls := flags.String("calls", "", "with --case, show these calls, such as 3-9, with all that they printed")
-	video := flags.String("video", "", "with --case, write the episode to this WebM file")
+	video := flags.String("video", "", "with --case, write the episode to this file: a WebM, or the MP4 that its simulator made")
 	camera := flags.String("camera", "", "the camera of --video")
 	trial := flags.Int("trial", 0, "show this trial of a repository: what was printed, and the change")
 	patch := flags.Bool("patch", false, "with --trial, print only the change, for git apply")
@@ -117,14 +117,14 @@ func showVideo(ctx context.Context, p *progress, record lab.Record, taskID strin
 		return err
 	}
 	defer benchmark.Close()
-	renderer, draws := benchmark.(task.Renderer)
+	renderer, draws := benchmark.(task.Filmer)
 	if !draws || len(renderer.Cameras(c.Planned[0])) == 0 {
 		return task.Misusef("--video: %s has no pictures; leave this out for the trace", taskID)
 	}
 	return writeVideo(ctx, renderer, c.Planned[0], e, camera, file)
 }
 
-func writeVideo(ctx context.Context, renderer task.Renderer, t task.Task, e task.Episode, camera, file string) error {
+func writeVideo(ctx context.Context, renderer task.Filmer, t task.Task, e task.Episode, camera, file string) error {
 	if cameras := renderer.Cameras(t); camera == "" {
 		camera = cameras[0]
 	} else if !slices.Contains(cameras, camera) {
@@ -159,6 +159,7 @@ func printRecord(cmd *cobra.Command, record lab.Record, asJSON bool) error {
 		printResult(out, result)
 		fmt.Fprintf(out, "  program: %s\n", shorten(lab.ProgramDir(record.Run, result.Task)))
 	}
+	readout.Dimensions(out, record.Dimensions)
 	readout.Arms(out, record.Study)
 	for _, waiting := range record.Waiting {
 		fmt.Fprintf(out, "waiting: %s for %s, in %s\n", waiting.Role, readout.Line(waiting.Task), shorten(waiting.Workspace))

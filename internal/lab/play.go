@@ -106,6 +106,7 @@ func (l *Lab) Result(t task.Task, tree string, readings ...[]task.Episode) task.
 	r.Split, r.Episodes, r.Cases, r.Passed = t.SplitOf(shown[0].Case), shown, len(shown), task.Passed(shown)
 	if len(t.Goals) == 0 {
 		r.Score, r.Interval = float64(r.Passed)/float64(r.Cases), stats.Wilson(r.Passed, r.Cases)
+		r.Partial, r.Dimension = task.Partial(shown), t.Dimension
 		return r
 	}
 	r.Readings = len(readings)
@@ -140,6 +141,8 @@ func (l *Lab) play(ctx context.Context, key string, batch task.Batch, program gi
 			return err
 		}
 	}
+	defer l.Progress.Status(key+"/news", "")
+	ctx = task.Listening(ctx, func(line string) { l.Progress.Status(key+"/news", batch.Task.ID+": "+line) })
 	return l.Pool.Play(ctx, l.Benchmark, batch, func(e task.Episode) error {
 		if batch.Program.Tree == "" {
 			e.Trace, e.States = nil, nil

@@ -59,6 +59,7 @@ func (p *practice) open(ctx context.Context, dir string, program git.Files, outs
 	if renderer, draws := l.Benchmark.(task.Renderer); draws && len(renderer.Cameras(p.Task)) > 0 {
 		options.Renderer = pooled{renderer, l.Pool}
 	}
+	options.Recorder, _ = l.Benchmark.(task.Recorder)
 	if _, steps := l.Benchmark.(task.Stepper); steps {
 		options.Live = p.live
 	}
@@ -150,7 +151,7 @@ func (p *practice) play(ctx context.Context, program git.Files, cases []task.Cas
 		return p.charge(task.Usage{Episodes: 1})
 	})
 	if err != nil {
-		return nil, err
+		return inOrder(played, cases), err
 	}
 	if keep && p.changed != nil && p.desk == nil {
 		p.say(fmt.Sprintf("sim run: %d/%d dev cases passed", task.Passed(inOrder(played, cases)), len(cases)))

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"etude/internal/stats"
 	"etude/internal/store"
 	"etude/internal/task"
 	"etude/internal/temp"
@@ -127,6 +128,8 @@ type Record struct {
 	// Results is empty until the run has finished.
 	Results []task.Result `json:"results"`
 	Usage   task.Usage    `json:"usage"`
+	// Dimensions sums up the Results, where tasks have those.
+	Dimensions []task.Dimension `json:"dimensions,omitempty"`
 	// Climb and Trials are a repository's. Climb is nil until the run has finished.
 	Climb  *task.Climb  `json:"climb,omitempty"`
 	Trials []task.Trial `json:"trials,omitempty"`
@@ -148,7 +151,7 @@ func ReadRecord(ctx context.Context, dir string) (Record, error) {
 	if finished, err := s.Step(ctx, resultsKey, &record.Results); err != nil {
 		return record, err
 	} else if finished {
-		record.Status = Finished
+		record.Status, record.Dimensions = Finished, task.Dimensions(record.Results, stats.Wilson)
 	} else if store.Running(dir) {
 		record.Status, record.Waiting = Running, readWaiting(s.Dir)
 	}

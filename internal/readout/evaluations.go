@@ -24,7 +24,11 @@ func Tally(goals []task.Goal, episodes []task.Episode) string {
 		parts = append(parts, goals[i].Metric+" "+Number(goals[i].Merit(merit)))
 	}
 	if parts == nil {
-		return fmt.Sprintf("%d/%d passed", task.Passed(episodes), len(episodes))
+		credit := ""
+		if len(goals) == 0 {
+			credit = partial(task.Partial(episodes))
+		}
+		return fmt.Sprintf("%d/%d passed", task.Passed(episodes), len(episodes)) + credit
 	}
 	return strings.Join(parts, ", ")
 }

@@ -43,8 +43,8 @@ func Score(r task.Result) string {
 	if len(r.Goals) > 0 {
 		return goalScore(r, sandbox)
 	}
-	return fmt.Sprintf("%d/%d passed, %.0f%% (95%% interval %.0f-%.0f%%; %s, %s, %s)",
-		r.Passed, r.Cases, 100*r.Score, 100*r.Interval[0], 100*r.Interval[1], r.Split, conditions(r.Conditions), sandbox)
+	return fmt.Sprintf("%d/%d passed, %.0f%%%s (95%% interval %.0f-%.0f%%; %s, %s, %s)",
+		r.Passed, r.Cases, 100*r.Score, partial(r.Partial), 100*r.Interval[0], 100*r.Interval[1], r.Split, conditions(r.Conditions), sandbox)
 }
 
 // conditions names the perception level, and whatever else is not the default.

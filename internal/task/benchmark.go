@@ -54,6 +54,20 @@ type Renderer interface {
 	Painter
 }
 
+// A Filmer has videos of episodes. Every Renderer and Recorder is one.
+type Filmer interface {
+	Cameras(t Task) []string
+	Video(ctx context.Context, t Task, states []byte, camera string) ([]byte, error)
+}
+
+// A Recorder is a Benchmark that cannot draw an episode again, and so keeps
+// videos, as MP4, and observations in its States. What was not kept is a Misuse.
+type Recorder interface {
+	Filmer
+	// Observations returns files by name: what the program saw, and what it did.
+	Observations(states []byte) (map[string][]byte, error)
+}
+
 // A Painter draws an episode from its States.
 type Painter interface {
 	// Frame returns a PNG of one shot, and whether its call had anything to draw over it.

@@ -46,6 +46,9 @@ type Result struct {
 	// Student's over readings or cases for a task with goals.
 	Interval [2]float64 `json:"interval"`
 	Goals    []Goal     `json:"goals,omitempty"`
+	// Partial is the mean of the episodes' PartialMetric, and Dimension the task's.
+	Partial   *float64 `json:"partial,omitempty"`
+	Dimension string   `json:"dimension,omitempty"`
 	// Readings counts the times that a task with goals played the cases.
 	Readings int `json:"readings,omitempty"`
 	// Apart says whether the evaluator ran the candidate through `sim exec`.

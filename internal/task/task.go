@@ -11,6 +11,8 @@ type Task struct {
 	// Entry is the file of a program that gets run.
 	Entry string           `json:"entry"`
 	Cases map[Split][]Case `json:"-"`
+	// Dimension names the ability that it tests, where a benchmark reports by those.
+	Dimension string `json:"dimension,omitempty"`
 	// Goals are ordered: a later one decides only where those before it tie.
 	Goals []Goal `json:"goals,omitempty"`
 }

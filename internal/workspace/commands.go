@@ -77,7 +77,10 @@ func (u *use) addPlayCommands(root *cobra.Command) {
 	if o.Feedback != task.FeedbackOutcome && o.Renderer != nil {
 		root.AddCommand(u.frameCommand(), u.sheetCommand(), u.videoCommand())
 	}
-	if o.Feedback == task.FeedbackFull && o.Desk == nil {
+	if o.Feedback != task.FeedbackOutcome && o.Recorder != nil {
+		root.AddCommand(u.recordedVideoCommand(), u.observationsCommand())
+	}
+	if o.Feedback == task.FeedbackFull && o.Desk == nil && o.Recorder == nil {
 		root.AddCommand(u.diffCommand())
 	}
 	if u.stepsLive() {
@@ -89,40 +92,40 @@ func timeoutFlag(cmd *cobra.Command) *time.Duration {
 	return cmd.Flags().Duration("timeout", defaultTimeout, "stop waiting, with exit 124; the run goes on")
 }
 
-func (w *Workspace) runCommand(ctx context.Context) *cobra.Command {
+func (u *use) runCommand(ctx context.Context) *cobra.Command {
 	cmd := &cobra.Command{Use: "run", Short: "Play dev cases, and group the failures by cause", Args: cobra.NoArgs}
-	if w.options.Feedback == task.FeedbackOutcome {
+	if u.options.Feedback == task.FeedbackOutcome {
 		cmd.Short = "Play dev cases, and list their outcomes"
 	}
-	list := cmd.Flags().String("cases", task.FormatCases(w.options.Task.Cases[task.Dev]), "dev cases to play")
+	list := cmd.Flags().String("cases", task.FormatCases(u.options.Task.Cases[task.Dev]), "dev cases to play")
 	timeout := timeoutFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		parse := task.ParseCases
-		if w.options.Desk != nil {
+		if u.options.Desk != nil {
 			parse = task.ParseNamedCases
 		}
 		cases, err := parse(*list)
 		if err != nil {
 			return task.Misusef("--cases: %w", err)
 		}
-		r, err := w.start(ctx, cases)
+		r, err := u.start(ctx, cases)
 		if err != nil {
 			return err
 		}
-		return w.report(cmd.Context(), cmd.OutOrStdout(), *timeout, r)
+		return u.report(cmd.Context(), cmd.OutOrStdout(), *timeout, r)
 	}
 	return cmd
 }
 
-func (w *Workspace) waitCommand() *cobra.Command {
+func (u *use) waitCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "wait", Short: "Print the result of a run whose command was cut off", Args: cobra.NoArgs}
 	timeout := timeoutFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		runs := w.unread()
+		runs := u.unread()
 		if len(runs) == 0 {
 			cmd.Println("no run is going or unread")
 		}
-		return w.report(cmd.Context(), cmd.OutOrStdout(), *timeout, runs...)
+		return u.report(cmd.Context(), cmd.OutOrStdout(), *timeout, runs...)
 	}
 	return cmd
 }

@@ -17,14 +17,6 @@ const framesDir = "frames"
 // moments are the flags of `sim frame` that say when.
 var moments = []string{"call", "before", "after", "tick"}
 
-// cameras lists those that the feedback allows: ASPIRE shows only what a program could see.
-func (w *Workspace) cameras() []string {
-	if w.options.Feedback == task.FeedbackFull {
-		return w.options.Renderer.Cameras(w.options.Task)
-	}
-	return w.options.Renderer.Sensors(w.options.Task)
-}
-
 // cameraFlag returns a function that checks the flag.
 func (w *Workspace) cameraFlag(cmd *cobra.Command) func() (string, error) {
 	cameras := w.cameras()

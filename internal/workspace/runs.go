@@ -26,6 +26,7 @@ type run struct {
 	done     chan struct{}
 	episodes []task.Episode
 	err      error
+	news     news
 }
 
 // Unread implements agent.Workspace.
@@ -86,7 +87,7 @@ func (w *Workspace) start(ctx context.Context, cases []task.Case) (*run, error) 
 		return nil, task.Misusef("%d runs are unread; `sim wait` reads them, `sim stop` drops them", maxUnread)
 	}
 	r := &run{done: make(chan struct{})}
-	ctx, r.cancel = context.WithCancel(ctx)
+	ctx, r.cancel = context.WithCancel(task.Listening(ctx, r.news.add))
 	w.runs = append(w.runs, r)
 	w.busy.Go(func() {
 		defer close(r.done)
@@ -115,25 +116,21 @@ func (w *Workspace) record(r *run, program string) {
 }
 
 // report waits for runs in turn, and writes their results.
-func (w *Workspace) report(ctx context.Context, out io.Writer, timeout time.Duration, runs ...*run) error {
+func (u *use) report(ctx context.Context, out io.Writer, timeout time.Duration, runs ...*run) error {
 	expired := time.After(timeout)
 	for _, r := range runs {
-		select {
-		case <-r.done:
-		case <-expired:
-			return errStillGoing
-		case <-ctx.Done():
-		}
-		if ctx.Err() != nil {
+		if err := u.follow(ctx, out, r, expired); err != nil {
+			return err
+		} else if ctx.Err() != nil {
 			return context.Canceled
 		}
-		w.forget(r)
+		u.forget(r)
 		if errors.Is(r.err, context.Canceled) {
 			return task.Misusef("the run was stopped")
 		} else if r.err != nil {
 			return r.err
 		}
-		w.summarise(out, r.episodes)
+		u.summarise(out, r.episodes)
 	}
 	return nil
 }

@@ -28,7 +28,8 @@ import (
 // A Player plays for a workspace. It, not the workspace, refuses cases outside
 // dev (a task.Misuse) and episodes beyond the budget (task.ErrBudget).
 type Player interface {
-	// Play returns episodes in the order of cases, with traces.
+	// Play returns episodes in the order of cases, with traces. With an error,
+	// they are those that were finished.
 	Play(ctx context.Context, program git.Files, cases []task.Case) ([]task.Episode, error)
 	// Sample is Play for a program that is not worth keeping.
 	Sample(ctx context.Context, program git.Files, cases []task.Case) ([]task.Episode, error)
@@ -74,6 +75,8 @@ type Options struct {
 	// the Player's rules, and is charged as one episode.
 	Renderer task.Renderer
 	Live     func(ctx context.Context, program git.Files, c task.Case) (task.Live, error)
+	// Recorder is set in place of a Renderer, where episodes cannot be drawn again.
+	Recorder task.Recorder
 	// Desk, if set, stands for Dir, Guide, Program, Sandbox, Python and Hide. The
 	// Player is then given only the files that have changed.
 	Desk    Desk
