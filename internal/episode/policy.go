@@ -11,7 +11,7 @@ import (
 )
 
 // PolicyEntry is the file in which a policy defines act(obs).
-const PolicyEntry = "policy.py"
+const PolicyEntry = task.PolicyEntry
 
 // A Fault is what a policy did to lose its episode. The zero Fault is none.
 type Fault struct {

@@ -96,6 +96,9 @@ func (l *Lab) Evidence(ctx context.Context, t task.Task, tree string, e task.Epi
 // Result sums up the readings of a tree, each being its episodes on the same cases.
 func (l *Lab) Result(t task.Task, tree string, readings ...[]task.Episode) task.Result {
 	r := task.Result{Task: t.ID, Program: tree, Goals: t.Goals, Conditions: l.Benchmark.Conditions(), Episodes: []task.Episode{}}
+	if qualifier, qualifies := l.Benchmark.(task.Qualifier); qualifies {
+		qualifier.Qualify(t, &r.Conditions)
+	}
 	r.Prompts, r.External = l.Prompts, l.Cast.outside()
 	r.Sealed = r.Sealed && !r.External
 	if len(readings) == 0 {

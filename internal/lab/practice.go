@@ -56,11 +56,11 @@ func (p *practice) open(ctx context.Context, dir string, program git.Files, outs
 		Sandbox: box, Python: l.Python, Hide: l.Hide, Say: p.say, Feedback: l.Feedback(),
 		Papers: p.Papers, Unpractised: p.Unpractised, Library: p.Library, Linter: l.Linter, Board: p.Board, Outside: outside,
 	}
-	if renderer, draws := l.Benchmark.(task.Renderer); draws && len(renderer.Cameras(p.Task)) > 0 {
-		options.Renderer = pooled{renderer, l.Pool}
+	if options.Means = task.MeansOf(l.Benchmark, p.Task); options.Means.Pictures {
+		options.Renderer = pooled{l.Benchmark.(task.Renderer), l.Pool}
 	}
 	options.Recorder, _ = l.Benchmark.(task.Recorder)
-	if _, steps := l.Benchmark.(task.Stepper); steps {
+	if options.Means.Live {
 		options.Live = p.live
 	}
 	return workspace.Open(ctx, options)

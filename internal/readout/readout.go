@@ -43,13 +43,22 @@ func Score(r task.Result) string {
 	if len(r.Goals) > 0 {
 		return goalScore(r, sandbox)
 	}
-	return fmt.Sprintf("%d/%d passed, %.0f%%%s (95%% interval %.0f-%.0f%%; %s, %s, %s)",
+	return fmt.Sprintf("%d/%d passed, %.0f%%%s (95%% interval %.0f-%.0f%%; %s%s, %s)",
 		r.Passed, r.Cases, 100*r.Score, partial(r.Partial), 100*r.Interval[0], 100*r.Interval[1], r.Split, conditions(r.Conditions), sandbox)
 }
 
-// conditions names the perception level, and whatever else is not the default.
+// conditions names the perception level, and whatever else is not the default, each after a comma.
 func conditions(c task.Conditions) string {
-	text := c.Perception
+	var text string
+	if c.Perception != "" {
+		text = ", " + c.Perception
+	}
+	if c.Success != "" {
+		text += ", success if " + Line(c.Success)
+	}
+	if c.Operator {
+		text += ", judged by an operator"
+	}
 	if c.Robot != "" && c.Robot != "panda" {
 		text += ", " + c.Robot
 	}

@@ -9,6 +9,10 @@ type Conditions struct {
 	Image string `json:"image,omitempty"`
 	// Scenes is "seeded" or "saved", where a benchmark offers both.
 	Scenes string `json:"scenes,omitempty"`
+	// Success is the rule by which an episode passes, where the user may choose it.
+	Success string `json:"success,omitempty"`
+	// Operator is true if a person set each scene and gave each verdict.
+	Operator bool `json:"operator,omitempty"`
 	// Feedback is one of Feedbacks: how much agents learnt of dev episodes.
 	Feedback string `json:"feedback,omitempty"`
 	// Shading is "plain": no reflections and no multisampling.
@@ -26,6 +30,11 @@ type Conditions struct {
 	// Sealed is false if a program or an agent could have reached the judge.
 	Sealed   bool              `json:"sealed"`
 	Versions map[string]string `json:"versions"`
+}
+
+// A Qualifier is a Benchmark whose Conditions differ from task to task.
+type Qualifier interface {
+	Qualify(t Task, c *Conditions)
 }
 
 // ASPIRE's own Ticks and Image, which a score line leaves unsaid.

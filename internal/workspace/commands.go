@@ -80,7 +80,7 @@ func (u *use) addPlayCommands(root *cobra.Command) {
 	if o.Feedback != task.FeedbackOutcome && o.Recorder != nil {
 		root.AddCommand(u.recordedVideoCommand(), u.observationsCommand())
 	}
-	if o.Feedback == task.FeedbackFull && o.Desk == nil && o.Recorder == nil {
+	if o.Feedback == task.FeedbackFull && o.Means.Diff {
 		root.AddCommand(u.diffCommand())
 	}
 	if u.stepsLive() {

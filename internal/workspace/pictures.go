@@ -39,16 +39,22 @@ func (w *Workspace) subject(args []string, camera func() (string, error)) (reado
 	return e, name, err
 }
 
-func plainFlag(cmd *cobra.Command) *bool {
+func (w *Workspace) plainFlag(cmd *cobra.Command) *bool {
+	if !w.options.Means.Marks {
+		return new(true)
+	}
 	return cmd.Flags().Bool("plain", false, "leave out masks, grasps and targets")
 }
 
 func (u *use) frameCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "frame [CASE]", Args: cobra.MaximumNArgs(1),
-		Short: "Draw a moment of an episode (default: its end) to a PNG, with that call's masks, grasps and targets",
+		Short: "Draw a moment of an episode (default: its end) to a PNG",
 	}
-	flags, chosen, plain := cmd.Flags(), u.cameraFlag(cmd), plainFlag(cmd)
+	if u.options.Means.Marks {
+		cmd.Short += ", with that call's masks, grasps and targets"
+	}
+	flags, chosen, plain := cmd.Flags(), u.cameraFlag(cmd), u.plainFlag(cmd)
 	flags.Int("call", 0, "the moments before and after this call, as the trace numbers them")
 	flags.Int("before", 0, "the moment before this call")
 	flags.Int("after", 0, "the moment after this call")
@@ -139,7 +145,7 @@ func (u *use) sheetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "sheet [CASE]", Short: "Draw an episode call by call on one PNG, a contact sheet", Args: cobra.MaximumNArgs(1),
 	}
-	chosen, plain := u.cameraFlag(cmd), plainFlag(cmd)
+	chosen, plain := u.cameraFlag(cmd), u.plainFlag(cmd)
 	calls := cmd.Flags().String("calls", "", "only these calls, such as 3-9")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		span, err := readout.ParseSpan(*calls)
@@ -189,7 +195,10 @@ func sheetShots(calls []task.Call, span readout.Span, plain bool) []task.Shot {
 }
 
 func (w *Workspace) videoCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "video [CASE]", Short: "Film an episode to a WebM, at four times its speed", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{Use: "video [CASE]", Short: "Film an episode to a WebM", Args: cobra.MaximumNArgs(1)}
+	if w.options.Means.Marks {
+		cmd.Short += ", at four times its speed"
+	}
 	chosen := w.cameraFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		e, camera, err := w.subject(args, chosen)

@@ -71,6 +71,7 @@ type Options struct {
 	Outside io.Writer
 	// Feedback is one of task.Feedbacks. It decides which commands sim has.
 	Feedback string
+	Means    task.Means
 	// Renderer and Live are nil where the benchmark cannot do that. Live keeps
 	// the Player's rules, and is charged as one episode.
 	Renderer task.Renderer

@@ -56,3 +56,6 @@ func (ask painter) Video(ctx context.Context, t task.Task, states []byte, camera
 	answer, err := ask(ctx, wire.Map{"op": "video", "task": t.ID, "states": states, "camera": camera})
 	return wire.Get[[]byte](answer, "data"), err
 }
+
+// Marks implements task.Marker.
+func (*Benchmark) Marks() {}
