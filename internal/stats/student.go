@@ -19,3 +19,11 @@ func Student(values []float64) (float64, [2]float64) {
 	spread := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
 	return centre, [2]float64{centre - spread, centre + spread}
 }
+
+// Foretell returns where the mean of count more values falls, 99 times in 100. It takes two values or more.
+func Foretell(values []float64, count int) [2]float64 {
+	n := float64(len(values))
+	centre, deviation := stat.MeanStdDev(values, nil)
+	spread := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.995) * deviation * math.Sqrt(1/n+1/float64(count))
+	return [2]float64{centre - spread, centre + spread}
+}
