@@ -57,7 +57,8 @@ func Main() int {
 	root.AddCommand(
 		demoCommand(progress), initCommand(), runCommand(progress), autoresearchCommand(progress),
 		tryCommand(progress), judgeCommand(progress), openCommand(progress),
-		tasksCommand(progress), runsCommand(), showCommand(progress), setupCommand(progress), doctorCommand(), pythonCommand(progress),
+		tasksCommand(progress), runsCommand(), showCommand(progress), compareCommand(progress), verifyCommand(progress),
+		setupCommand(progress), doctorCommand(), pythonCommand(progress),
 	)
 	suggest.Teach(root)
 	err := root.ExecuteContext(ctx)

@@ -29,30 +29,12 @@ func playCommand(p *progress, name string, split task.Split, short string) *cobr
 	cmd := &cobra.Command{Use: name + " PROGRAM --task TASK", Short: short, Args: cobra.ExactArgs(1)}
 	addOverrides(cmd, playFlags...)
 	addConfig(cmd)
-	taskID := cmd.Flags().String("task", "", "one of those that etude tasks lists")
-	cases := cmd.Flags().String("cases", "", fmt.Sprintf("seeds, written as 3-7,9 (default: all %s cases)", split))
+	cmd.Flags().String("task", "", "one of those that etude tasks lists")
+	cmd.Flags().String("cases", "", fmt.Sprintf("seeds, written as 3-7,9 (default: all %s cases)", split))
 	out := cmd.Flags().String("out", "", "keep the episodes in this folder, as a run that resumes")
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		c := config.Default()
-		c.Tasks, c.Program = []string{*taskID}, args[0]
-		c.SetBy("tasks", "--task")
-		c.SetBy("program", name)
-		if err := borrow(cmd, p, c); err != nil {
-			return err
-		}
-		if list := map[task.Split]*[]task.Case{task.Dev: &c.Cases.Dev, task.Heldout: &c.Cases.Heldout}[split]; cmd.Flags().Changed("cases") {
-			c.SetBy("cases."+string(split), "--cases")
-			if *list, err = task.ParseNamedCases(*cases); err != nil {
-				return c.Mistake("cases."+string(split), "%v", err)
-			}
-		}
-		plan, err := planOne(cmd, c)
-		if err != nil {
-			return err
-		}
-		c.Method = name
-		result, err := play(cmd.Context(), p, c, plan, split, *out)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		result, err := playProgram(cmd, p, args[0], split, *out)
 		if err != nil {
 			return err
 		}
@@ -67,6 +49,29 @@ func playCommand(p *progress, name string, split task.Split, short string) *cobr
 		return nil
 	}
 	return cmd
+}
+
+// playProgram is for a command with the flags --task, --cases and --config.
+func playProgram(cmd *cobra.Command, p *progress, program string, split task.Split, out string) (result task.Result, err error) {
+	c := config.Default()
+	c.Tasks, c.Program = []string{cmd.Flag("task").Value.String()}, program
+	c.SetBy("tasks", "--task")
+	c.SetBy("program", cmd.Name())
+	if err := borrow(cmd, p, c); err != nil {
+		return result, err
+	}
+	if list := map[task.Split]*[]task.Case{task.Dev: &c.Cases.Dev, task.Heldout: &c.Cases.Heldout}[split]; cmd.Flags().Changed("cases") {
+		c.SetBy("cases."+string(split), "--cases")
+		if *list, err = task.ParseNamedCases(cmd.Flag("cases").Value.String()); err != nil {
+			return result, c.Mistake("cases."+string(split), "%v", err)
+		}
+	}
+	plan, err := planOne(cmd, c)
+	if err != nil {
+		return result, err
+	}
+	c.Method = cmd.Name()
+	return play(cmd.Context(), p, c, plan, split, out)
 }
 
 // planOne is for the commands that take a single task.

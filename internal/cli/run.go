@@ -51,7 +51,7 @@ func outFlag(cmd *cobra.Command) *string {
 func newManifest(c *config.Config, plan method.Plan) lab.Manifest {
 	return lab.Manifest{
 		Started: time.Now().UTC().Truncate(time.Second), Method: c.Method, Agent: c.Agent.Kind,
-		Tasks: task.IDs(plan.Tasks), Patterns: c.Tasks, Settings: c.Settings(plan),
+		Tasks: task.IDs(plan.Tasks), Patterns: c.Tasks, Settings: c.Settings(plan), Folder: c.Dir, Local: c.Local(),
 	}
 }
 

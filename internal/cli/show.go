@@ -35,7 +35,7 @@ func showCommand(p *progress) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		record, err := findRecord(ctx, args[0])
+		record, err := findRecord(ctx, "show", args[0])
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func showCommand(p *progress) *cobra.Command {
 }
 
 // findRecord takes a run's folder, or its name under runsDir.
-func findRecord(ctx context.Context, name string) (lab.Record, error) {
+func findRecord(ctx context.Context, command, name string) (lab.Record, error) {
 	for _, dir := range []string{name, filepath.Join(runsDir, name)} {
 		if store.IsRun(dir) {
 			return lab.ReadRecord(ctx, dir)
@@ -77,7 +77,7 @@ func findRecord(ctx context.Context, name string) (lab.Record, error) {
 	for _, record := range listRuns(ctx, func(...any) {}, ".", runsDir) {
 		names = append(names, filepath.Base(record.Run))
 	}
-	return lab.Record{}, task.Misusef("show: %s", suggest.Unknown("run", name, names))
+	return lab.Record{}, task.Misusef("%s: %s", command, suggest.Unknown("run", name, names))
 }
 
 func findEpisode(ctx context.Context, record lab.Record, taskID string, c task.Case) (result task.Result, e task.Episode, err error) {

@@ -149,10 +149,8 @@ func paired(a, b task.Result, shared [2][]task.Episode) Paired {
 	}
 	p.P = stats.TwoSidedSignTest(len(p.Better), len(p.Worse))
 	if len(goals) == 0 {
-		counts := stats.Pairs{Both: task.Passed(shared[0]) - len(p.Worse), OnlyA: len(p.Worse), OnlyB: len(p.Better)}
-		counts.Neither = p.Cases - counts.Both - counts.OnlyA - counts.OnlyB
-		difference, interval := counts.Difference()
-		p.Difference, p.Interval = &difference, &interval
+		p.Difference = new(float64(len(p.Better)-len(p.Worse)) / float64(p.Cases))
+		p.Interval = new(stats.PairedInterval(len(p.Better), len(p.Worse), p.Cases))
 		return p
 	}
 	if p.Goal = &goals[0]; p.A == nil || p.B == nil {

@@ -87,7 +87,7 @@ func (c *Config) planRobots(ctx context.Context) (plan method.Plan, err error) {
 	} else if c.Program == "" {
 		return plan, nil
 	}
-	if plan.Program, err = readProgram(c.Path(c.Program), plan.Tasks[0].Entry); err != nil {
+	if plan.Program, err = ReadProgram(c.Path(c.Program), plan.Tasks[0].Entry); err != nil {
 		return plan, c.Mistake("program", "%v", err)
 	}
 	return plan, nil
@@ -104,8 +104,8 @@ func (c *Config) Path(name string) string {
 	return filepath.Join(c.Dir, name)
 }
 
-// readProgram reads a folder, or a single file as the entry.
-func readProgram(name, entry string) (git.Files, error) {
+// ReadProgram reads a folder, or a single file as the entry.
+func ReadProgram(name, entry string) (git.Files, error) {
 	info, err := os.Stat(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no file or folder %s", name)

@@ -25,6 +25,9 @@ const (
 	climbKey  = "climb"
 )
 
+// StartKey is the step that holds the head at which a repository run began.
+const StartKey = "start"
+
 // A Manifest says what a run is.
 type Manifest struct {
 	Started time.Time `json:"started"`
@@ -35,6 +38,9 @@ type Manifest struct {
 	Patterns []string `json:"patterns,omitempty"`
 	// Settings holds, by name, all that a resume must not change.
 	Settings map[string]json.RawMessage `json:"settings"`
+	// Folder is where its relative paths start, and Local its servers and GPUs as it began.
+	Folder string                     `json:"folder,omitempty"`
+	Local  map[string]json.RawMessage `json:"local,omitempty"`
 }
 
 // Differs names a setting in which a manifest differs from a run's, if any.

@@ -86,7 +86,7 @@ func beginClimb(ctx context.Context, l *lab.Lab, plan Plan, measure func(context
 		Rules: plan.Rules, Options: plan.Options, lab: l, repo: l.Benchmark.(task.Repository), task: plan.Tasks[0],
 		measure: measure, seen: map[string]task.Trial{},
 	}
-	if c.start, err = lab.Step(ctx, l, "start", func() (task.Head, error) { return c.repo.Head(ctx, "") }); err != nil {
+	if c.start, err = lab.Step(ctx, l, lab.StartKey, func() (task.Head, error) { return c.repo.Head(ctx, "") }); err != nil {
 		return nil, err
 	}
 	return c, c.baseline(ctx, "baseline", c.start)

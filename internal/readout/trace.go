@@ -39,7 +39,7 @@ func Trace(w io.Writer, e task.Episode, span Span) {
 		fmt.Fprintf(w, " (%s)", Line(e.Cause))
 	}
 	fmt.Fprintln(w)
-	listCalls(w, e.Trace.Calls, 0, span)
+	listCalls(w, e.Trace.Calls, 0, span, false)
 	if whole := span != (Span{}); !whole || span.Last >= len(e.Trace.Calls) {
 		ending(w, e.Trace, "result = ", whole)
 	}
@@ -47,12 +47,12 @@ func Trace(w io.Writer, e task.Episode, span Span) {
 
 // Block writes what a block of a live episode did, given how many calls came before it.
 func Block(w io.Writer, b task.Block, earlier int) {
-	listCalls(w, b.Trace.Calls, earlier, Span{})
 	// A block is often run only for what it prints.
+	listCalls(w, b.Trace.Calls, earlier, Span{}, true)
 	ending(w, &b.Trace, "= ", len(b.Trace.Output) <= mostBlockBytes)
 }
 
-func listCalls(w io.Writer, calls []task.Call, earlier int, span Span) {
+func listCalls(w io.Writer, calls []task.Call, earlier int, span Span, block bool) {
 	whole, previous := span != Span{}, 0
 	told := map[[2]string]bool{}
 	for _, number := range chosen(calls, span) {
@@ -67,7 +67,7 @@ func listCalls(w io.Writer, calls []task.Call, earlier int, span Span) {
 		} else {
 			told[served] = true
 		}
-		prints(w, call.Output, whole)
+		prints(w, call.Output, whole || block && len(call.Output) <= mostBlockBytes)
 		writeCall(w, "", earlier+number, call, whole)
 	}
 }

@@ -21,26 +21,25 @@ func TwoSidedSignTest(wins, losses int) float64 {
 	return min(1, 2*SignTest(max(wins, losses), min(wins, losses)))
 }
 
-// Pairs counts the cases that two programs both played, by who passed.
-type Pairs struct{ Both, OnlyA, OnlyB, Neither int }
-
-// Difference returns B's pass rate less A's, with Newcombe's 95% interval for
-// paired rates. Unlike Student's, that keeps a width when the two never differ.
-func (p Pairs) Difference() (float64, [2]float64) {
-	n, a, b := p.Both+p.OnlyA+p.OnlyB+p.Neither, p.Both+p.OnlyA, p.Both+p.OnlyB
-	rateA, rateB := float64(a)/float64(n), float64(b)/float64(n)
-	aroundA, aroundB := Wilson(a, n), Wilson(b, n)
-	correlation := float64(p.Both*p.Neither - p.OnlyA*p.OnlyB)
-	if correlation > 0 { // Newcombe's correction for continuity
-		correlation = max(0, correlation-float64(n)/2)
+// PairedInterval returns Tango's 95% interval for a gain in pass rate on the same
+// cases. Unlike Student's, it keeps a width where the two sides never differ.
+func PairedInterval(wins, losses, cases int) (interval [2]float64) {
+	w, l, n := float64(wins), float64(losses), float64(cases)
+	fits := func(gain float64) bool {
+		// The likeliest chance of a loss, given that gain, is the root of a quadratic.
+		b := (2*n-w+l)*gain - w - l
+		loss := (math.Sqrt(max(0, b*b+8*n*l*gain*(1-gain))) - b) / (4 * n)
+		return math.Abs(w-l-n*gain) <= z95*math.Sqrt(n*(2*loss+gain*(1-gain)))
 	}
-	if correlation != 0 {
-		correlation /= math.Sqrt(float64(a) * float64(n-a) * float64(b) * float64(n-b))
+	for side, outside := range [2]float64{-1, 1} {
+		interval[side] = (w - l) / n
+		for range 60 {
+			if middle := (interval[side] + outside) / 2; fits(middle) {
+				interval[side] = middle
+			} else {
+				outside = middle
+			}
+		}
 	}
-	join := func(x, y float64) float64 { return math.Sqrt(max(0, x*x-2*correlation*x*y+y*y)) }
-	difference := float64(b-a) / float64(n)
-	return difference, [2]float64{
-		max(-1, difference-join(rateB-aroundB[0], aroundA[1]-rateA)),
-		min(1, difference+join(aroundB[1]-rateB, rateA-aroundA[0])),
-	}
+	return interval
 }

@@ -45,44 +45,39 @@ func TestTwoSidedSignTestAgreesWithScipy(t *testing.T) {
 	}
 }
 
-// scipy has no interval for paired rates, so these join its Wilson intervals and its pearsonr by Newcombe's rule.
-func TestDifferenceAgreesWithScipy(t *testing.T) {
-	for pairs, want := range map[Pairs][2]float64{
-		{36, 2, 12, 0}:  {0.05692958400323875, 0.3404276029749408},
-		{20, 2, 12, 16}: {0.056156424841748265, 0.32920699540014053},
-		{50, 0, 0, 0}:   {-0.07134759913335875, 0.07134759913335875},
-		{0, 0, 50, 0}:   {0.8990992576628452, 1},
-		{0, 0, 0, 1}:    {-0.7934506856227626, 0.7934506856227626},
-		{30, 0, 0, 20}:  {-0.04038033158297433, 0.04038033158297435},
-		{90, 8, 1, 1}:   {-0.1425579533125777, -0.007357040536135853},
-		{2, 0, 97, 1}:   {0.9030656974166016, 0.9866723759475092},
+// scipy has no interval for paired rates, so these invert the score test with its minimize_scalar and brentq.
+func TestPairedIntervalAgreesWithScipy(t *testing.T) {
+	for counts, want := range map[[3]int][2]float64{
+		{12, 2, 50}: {0.061112, 0.344709},
+		{0, 0, 50}: {-0.071348, 0.071348},
+		{50, 0, 50}: {0.857305, 1.000000},
+		{0, 0, 1}: {-0.793451, 0.793451},
+		{6, 0, 6}: {0.219331, 1.000000},
+		{1, 8, 100}: {-0.141769, -0.014315},
+		{97, 0, 100}: {0.897123, 0.989745},
+		{30, 25, 1000}: {-0.009837, 0.020106},
 	} {
-		if _, got := pairs.Difference(); math.Abs(got[0]-want[0])+math.Abs(got[1]-want[1]) > 1e-12 {
-			t.Errorf("%v: got %v, want %v", pairs, got, want)
+		if got := PairedInterval(counts[0], counts[1], counts[2]); math.Abs(got[0]-want[0])+math.Abs(got[1]-want[1]) > 2e-6 {
+			t.Errorf("%v: got %v, want %v", counts, got, want)
 		}
 	}
 }
 
-func TestDifferenceHoldsTheTruthAboutAsOftenAsItSays(t *testing.T) {
+func TestPairedIntervalHoldsTheTruthAboutAsOftenAsItSays(t *testing.T) {
 	const draws, cases = 2000, 50
 	r := rand.New(rand.NewPCG(1, 2))
-	for _, chances := range [][3]float64{{0.9, 0.02, 0.06}, {0.4, 0.1, 0.1}, {0.1, 0.05, 0.5}, {0.5, 0, 0.04}} {
-		held := 0
+	for _, chances := range [][2]float64{{0.06, 0.02}, {0.1, 0.1}, {0.5, 0.05}, {0.04, 0}} {
+		held, gain := 0, chances[0]-chances[1]
 		for range draws {
-			var p Pairs
+			wins, losses := 0, 0
 			for range cases {
-				switch x := r.Float64(); {
-				case x < chances[0]:
-					p.Both++
-				case x < chances[0]+chances[1]:
-					p.OnlyA++
-				case x < chances[0]+chances[1]+chances[2]:
-					p.OnlyB++
-				default:
-					p.Neither++
+				if x := r.Float64(); x < chances[0] {
+					wins++
+				} else if x < chances[0]+chances[1] {
+					losses++
 				}
 			}
-			if _, interval := p.Difference(); interval[0] <= chances[2]-chances[1] && chances[2]-chances[1] <= interval[1] {
+			if interval := PairedInterval(wins, losses, cases); interval[0] <= gain && gain <= interval[1] {
 				held++
 			}
 		}

@@ -67,11 +67,14 @@ func (w *Workspace) skillCommands() []*cobra.Command {
 		},
 	}, {
 		Use: "grade NAME GRADE", Short: "Say what a skill was here: " + strings.Join(grades, ", "), Args: cobra.ExactArgs(2),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if !slices.Contains(grades, args[1]) {
 				return task.Misusef("%s", suggest.Unknown("grade", args[1], grades))
 			}
 			_, err := w.grade(args[0], library.Grade(args[1]))
+			if err == nil {
+				cmd.Println("noted")
+			}
 			return err
 		},
 	}}

@@ -17,7 +17,7 @@ type listing struct{ id, instruction, success, note string }
 
 const dropping = " They start\n0.01 m above the table and drop onto it in the first two ticks."
 
-const liberoSuccess = "that has been done. One object is on another if it\ntouches it from above, with their centres within 0.03 m sideways"
+const liberoSuccess = "that has been done. If it puts one object on another, the first\nmust touch from above, with their centres within 0.03 m sideways, and may still be\nheld. If it moves a knob, a door or a drawer, that must pass a set point of its travel"
 
 var listings = []listing{
 	{
