@@ -28,6 +28,7 @@ type Policy struct {
 	Recorded func(obs any) any
 
 	program *program
+	shelf   *shelf
 	limits  Limits
 	ending  ending
 	record  record
@@ -41,8 +42,13 @@ type Policy struct {
 //
 // When ctx ends the policy is killed, and whatever Fault follows is not its own.
 func (p Player) Policy(ctx context.Context, prog task.Program) (*Policy, error) {
-	program, err := p.start(ctx, prog.Dir)
+	shelf, err := newShelf()
 	if err != nil {
+		return nil, &task.HostFailure{Err: err}
+	}
+	program, err := p.start(ctx, prog.Dir, shelf.file)
+	if err != nil {
+		_ = shelf.file.Close()
 		return nil, err
 	}
 	if err = program.awaitReady(); err == nil {
@@ -52,9 +58,10 @@ func (p Player) Policy(ctx context.Context, prog task.Program) (*Policy, error) 
 	}
 	if err != nil {
 		program.close()
+		_ = shelf.file.Close()
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	return &Policy{program: program, limits: p.Limits}, nil
+	return &Policy{program: program, shelf: shelf, limits: p.Limits}, nil
 }
 
 // Act returns what act(obs) returned, for any wire value or a wire.Packed one.
@@ -96,7 +103,7 @@ func (p *Policy) ask(obs any) wire.Map {
 	p.program.wall -= spare
 	defer func() { p.program.wall += spare }()
 
-	reply, err := p.program.exchange(wire.Map{"obs": obs})
+	reply, err := p.program.exchange(wire.Map{"obs": p.shelf.stow(obs)})
 	switch op := wire.Get[string](reply, "op"); {
 	case op == "act":
 		return reply
@@ -148,6 +155,7 @@ func (p *Policy) stop(inAct bool) {
 	p.ended, p.ending.exit = true, p.program.stop()
 	p.trace.Output, p.ending.flooded = p.program.output.take(), p.program.output.flooded()
 	p.program.close()
+	_ = p.shelf.file.Close()
 	// A script may simply end, but a policy that does has left act unanswered.
 	if outcome, cause := p.ending.judge(nil); outcome != task.Fail {
 		p.fault = Fault{outcome, cause}

@@ -1,6 +1,7 @@
 package episode
 
 import (
+	"fmt"
 	"slices"
 
 	"etude/internal/episode/api"
@@ -32,7 +33,7 @@ type numbered struct {
 func (r *record) add(obs, actions any, line int, printed string) {
 	r.kept = append(r.kept, numbered{task.Call{
 		Output: printed, File: PolicyEntry, Line: line, Name: task.Act, Status: task.StatusSuccess, Tick: r.tick,
-		Args: []task.Arg{{Name: "obs", Value: briefVector(obs)}}, Result: briefVector(actions),
+		Args: []task.Arg{{Name: "obs", Value: brief(obs)}}, Result: brief(actions),
 	}, r.made})
 	r.made++
 	if leaving := len(r.kept) - 1 - keptAtEnds; leaving >= keptAtEnds {
@@ -75,15 +76,20 @@ func (r *record) calls() []task.Call {
 	return calls
 }
 
-// briefVector spells out a longer vector than api.Brief does, as it may be all
-// that the policy sees.
-func briefVector(value any) any {
-	if array, isArray := value.(wire.Array); isArray && len(array.Shape) == 1 && array.Len() <= longestVector {
-		var list []any
+// brief spells out longer vectors than api.Brief does, as one may be all that the policy sees.
+func brief(value any) any {
+	return api.Brief(mapArrays(value, func(given Foreign) any {
+		if len(given.Type) > 1 {
+			return fmt.Sprintf("<array of %v>", given.Shape)
+		}
+		array := wire.Array{Type: given.Type[0], Shape: given.Shape, Data: given.Data}
+		if len(array.Shape) != 1 || array.Len() > longestVector {
+			return array
+		}
+		list := []any{}
 		for _, number := range array.Floats() {
 			list = append(list, number)
 		}
-		value = list
-	}
-	return api.Brief(value)
+		return list
+	}))
 }

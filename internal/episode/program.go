@@ -26,7 +26,7 @@ type program struct {
 	wall time.Duration
 }
 
-func (p Player) start(ctx context.Context, dir string) (*program, error) {
+func (p Player) start(ctx context.Context, dir string, files ...*os.File) (*program, error) {
 	channel, far, err := sandbox.SocketPair()
 	if err != nil {
 		return nil, &task.HostFailure{Err: err}
@@ -43,7 +43,7 @@ func (p Player) start(ctx context.Context, dir string) (*program, error) {
 	spec.Mounts = append(spec.Mounts, folder)
 	spec.Hide = append(spec.Hide, p.Hide...)
 	spec.Limits = p.Limits.sandbox()
-	spec.Stdout, spec.Stderr, spec.Files = prints, prints, []*os.File{far}
+	spec.Stdout, spec.Stderr, spec.Files = prints, prints, append([]*os.File{far}, files...)
 	process, err := p.Sandbox.Start(ctx, spec)
 	if err != nil {
 		if said := out.take(); said != "" && ctx.Err() == nil {

@@ -143,6 +143,9 @@ func (d *decoder) fields(depth int) (any, error) {
 	for ; err == nil && size > 0; size-- {
 		var key any
 		if key, err = d.value(depth + 1); err == nil {
+			if text, isBytes := key.([]byte); isBytes { // as msgpack-numpy's are
+				key = string(text)
+			}
 			// Python allows other keys than text; the guard refuses them by name.
 			fields[fmt.Sprint(key)], err = d.value(depth + 1)
 		}

@@ -13,6 +13,9 @@ from etude import wire
 from etude.program.client import Client
 from etude.program.report import describe
 
+# Holds an observation's large arrays: see internal/episode/policy_arrays.go.
+_SHELF_FD = 4
+
 
 def _load(folder: str, entry: str) -> ModuleType:
     """Import the entry under its own name, so that a block for `__main__` does not run."""
@@ -25,23 +28,26 @@ def _load(folder: str, entry: str) -> ModuleType:
     return module
 
 
-def _own(value: Any) -> Any:
+def _build(fields: wire.Message) -> Any:
     """Give the policy arrays that it may keep and change."""
-    if isinstance(value, dict):
-        return {key: _own(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_own(item) for item in value]
-    return value.copy() if isinstance(value, np.ndarray) else value
+    if fields.get(wire.TYPE_KEY) != "ndarray":
+        return fields
+    if "data" in fields:
+        return np.ndarray(fields["shape"], fields["type"], fields["data"]).copy()
+    array = np.empty(fields["shape"], fields["type"])
+    os.preadv(_SHELF_FD, [array.data], fields["at"])
+    return array
 
 
 def serve(channel: wire.Channel, folder: str, entry: str) -> NoReturn:
     client = Client(channel, folder)
+    os.set_inheritable(_SHELF_FD, False)
     end: wire.Message = {"op": "end"}
     try:
         act = getattr(_load(folder, entry), "act", None)
         line = getattr(getattr(act, "__code__", None), "co_firstlineno", 0)
         while callable(act) and not client.forked:
-            actions = act(_own(wire.unpack(channel.receive())["obs"]))
+            actions = act(wire.unpack(channel.receive(), _build)["obs"])
             if not client.forked:
                 client.send({"op": "act", "actions": actions, "line": line})
     except BaseException as error:
