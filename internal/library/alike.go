@@ -73,7 +73,7 @@ func newClause(text, part string, against bool) clause {
 			terms = append(terms, termOf(word))
 		}
 	}
-	return clause{oneLine(text), newSet(terms), against}
+	return clause{strings.TrimLeft(oneLine(text), "-* "), newSet(terms), against}
 }
 
 func (m meaning) says(c clause) bool {
@@ -126,22 +126,26 @@ func (l *Library) Alike(s Skill) (skills []Skill, duplicate bool) {
 	return skillsOf(best[:min(len(best), mostAlike)]), len(best) > 0 && m.repeats(best[0].meaning())
 }
 
-// Clashes returns a sentence, by skill, for each that repeats or seems to
-// contradict one earlier by name.
-func (l *Library) Clashes() map[string][]string {
-	clashes, entries := map[string][]string{}, l.active()
-	for i, e := range entries {
-		for _, earlier := range entries[:i] {
-			if e.meaning().repeats(earlier.meaning()) {
-				clashes[e.Name] = append(clashes[e.Name], fmt.Sprintf("it says practically the same as %s; retire one of them", earlier.Name))
-			} else if ours, theirs, opposed := e.meaning().opposes(earlier.meaning()); opposed {
-				clashes[e.Name] = append(clashes[e.Name], fmt.Sprintf("it may contradict %s (%q against %q); say in each when it applies, or retire one",
-					earlier.Name, strings.TrimLeft(ours, "-* "), strings.TrimLeft(theirs, "-* ")))
-			}
-			if len(clashes[e.Name]) == mostAlike {
-				break
+// Clashes returns, for each draft, a sentence for the first few earlier ones
+// that it repeats or seems to contradict.
+func Clashes(drafts []Draft) [][]string {
+	clashes := make([][]string, len(drafts))
+	var names []string
+	var meanings []meaning
+	for i, draft := range drafts {
+		s, err := ParseSkill(draft.Name, draft.Data)
+		if err != nil {
+			continue
+		}
+		m := meaningOf(s)
+		for j := 0; j < len(names) && len(clashes[i]) < mostAlike; j++ {
+			if m.repeats(meanings[j]) {
+				clashes[i] = append(clashes[i], fmt.Sprintf("it says practically the same as %s; retire one of them", names[j]))
+			} else if ours, theirs, opposed := m.opposes(meanings[j]); opposed {
+				clashes[i] = append(clashes[i], fmt.Sprintf("it may contradict %s (%q against %q); say in each when it applies, or retire one", names[j], ours, theirs))
 			}
 		}
+		names, meanings = append(names, s.Name), append(meanings, m)
 	}
 	return clashes
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"etude/internal/suggest"
 	"etude/internal/task"
 )
@@ -124,6 +126,10 @@ func (l Linter) judgeCall(r *review, f fact) {
 	root, _, isMethod := strings.Cut(f.Text, ".")
 	switch {
 	case !isMethod || slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, root+".") }):
+		// One that is nothing like it would send the agent the wrong way.
+		names = slices.DeleteFunc(names, func(name string) bool {
+			return levenshtein.ComputeDistance(name, f.Text) > 2 && newSet(termsOf(name)).likeness(newSet(termsOf(f.Text))) == 0
+		})
 		r.add(f.Line, "call only the robot API, builtins and what the sketch defines or imports: %s", suggest.Unknown("function", f.Text, names))
 	case slices.Contains(l.Vocabulary.Modules, root):
 		r.add(f.Line, forbidden, root)

@@ -92,7 +92,7 @@ var parts = []struct {
 }{
 	when:   {"When it applies", []string{"when", "appl", "trigger", "situation", "context", "precondition"}},
 	wrong:  {"What goes wrong", []string{"wrong", "fail", "symptom", "problem", "cause", "pitfall", "mistake", "issue", "break", "why", "diagnos"}},
-	repair: {"How to repair it", []string{"repair", "fix", "remed", "solution", "solv", "how", "do", "instead", "approach", "recipe", "step", "procedure", "strateg", "work", "mend"}},
+	repair: {"How to repair it", []string{"repair", "fix", "remed", "solution", "solv", "how", "do", "instead", "approach", "recipe", "technique", "step", "procedure", "strateg", "work", "mend"}},
 }
 
 // label is a heading in all but markup: "**Fix.** Lift first", or "Fix: lift first".

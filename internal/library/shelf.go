@@ -124,12 +124,15 @@ func (l *Library) Shelf(query string, first ...string) (index string, files git.
 	return lead.String() + last.String(), files
 }
 
-func indexLine(e *entry, shelf []*entry) string {
-	summary := e.Description
-	if runes := []rune(summary); len(runes) > longestSummary {
-		summary = string(runes[:longestSummary]) + "…"
+func shortened(text string) string {
+	if runes := []rune(text); len(runes) > longestSummary {
+		return string(runes[:longestSummary]) + "…"
 	}
-	line := fmt.Sprintf("- `%s` (%s): %s", e.Name, e.Status, summary)
+	return text
+}
+
+func indexLine(e *entry, shelf []*entry) string {
+	line := fmt.Sprintf("- `%s` (%s): %s", e.Name, e.Status, shortened(e.Description))
 	for _, other := range shelf {
 		if _, _, opposed := e.meaning().opposes(other.meaning()); opposed {
 			return fmt.Sprintf("%s [may contradict `%s`]\n", line, other.Name)
