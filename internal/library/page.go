@@ -37,11 +37,14 @@ var blocks = sync.OnceValue(func() parser.Parser {
 })
 
 func readPage(markdown string) (p page) {
-	source := []byte(markdown)
+	var source []byte
 	var starts []int
-	offset := 0
 	for line := range strings.Lines(markdown) {
-		p.lines, starts, offset = append(p.lines, pageLine{text: line}), append(starts, offset), offset+len(line)
+		p.lines, starts = append(p.lines, pageLine{text: line}), append(starts, len(source))
+		if line[0] == '#' { // a heading copied from a web page is one all the same
+			line = strings.ReplaceAll(line, "\u00a0", " ")
+		}
+		source = append(source, line...)
 	}
 	_ = ast.Walk(blocks().Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering || node.Type() != ast.TypeBlock || node.Lines().Len() == 0 {
@@ -96,7 +99,7 @@ var parts = []struct {
 }
 
 // label is a heading in all but markup: "**Fix.** Lift first", or "Fix: lift first".
-var label = regexp.MustCompile(`^(?:[-*] +)?(?:\*\*([^*]{2,40})\*\*:?|(\pL[\pL ]{1,30}):)(.*\n?)`)
+var label = regexp.MustCompile(`^(?:[-*]\pZ+)?(?:\*\*([^*]{2,40})\*\*:?|(\pL[\pL\pZ]{1,30}):)(.*\n?)`)
 
 const labelLevel = 7
 

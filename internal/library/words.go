@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A term is the hash of a word's stem. Sorted, terms compare quickly and always in one order.
@@ -30,8 +32,15 @@ var stopWords = func() map[string]bool {
 	return words
 }()
 
-// words yields the lowercase words of a text, and the parts of names such as move_to_pose.
+// words yields the words of a text, in lowercase and without accents, and the
+// parts of names such as move_to_pose.
 func words(text string) iter.Seq[string] {
+	text = strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII && unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(text))
 	return strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
