@@ -109,8 +109,7 @@ func withLab(ctx context.Context, p *progress, c *config.Config, s *store.Store,
 			return err
 		}
 		defer options.Library.Close()
-		python, err := setup.AnyPython(ctx)
-		if options.Linter.Python = python.Exe; err != nil {
+		if options.Linter, err = newLinter(ctx); err != nil {
 			return err
 		}
 	}

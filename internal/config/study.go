@@ -16,8 +16,8 @@ import (
 	"etude/internal/task"
 )
 
-// defaultLibrary is for a method that writes to one.
-const defaultLibrary = ".etude/library"
+// DefaultLibrary is for a method that writes to one.
+const DefaultLibrary = ".etude/library"
 
 // ASPIRE's numbers, where it has them.
 const (
@@ -90,7 +90,7 @@ func (c *Config) checkStudy() error {
 		return c.Mistake("rounds", "zero-shot has no retry; remove this, or set `practice: true`")
 	}
 	if c.WritesLibrary() || c.Adapter != "" {
-		c.Library = cmp.Or(c.Library, defaultLibrary)
+		c.Library = cmp.Or(c.Library, DefaultLibrary)
 	}
 	if c.Adapter != "" && c.Method == "coach" { // one attempt at each task, as the coach's actors had
 		c.Method, c.Rounds = "debug", 0
