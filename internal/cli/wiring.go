@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"etude/internal/benchmark"
 	"etude/internal/benchmark/repo"
@@ -102,6 +103,9 @@ func openRepository(ctx context.Context, p *progress, c *config.Config, s *store
 // withLab wires a lab around an open run, and takes it down again.
 func withLab(ctx context.Context, p *progress, c *config.Config, s *store.Store, cast lab.Cast, use func(*lab.Lab) error) (err error) {
 	options := lab.Options{Store: s, Progress: p, Budget: c.Budget, Cast: cast, Agents: c.Agents, Prompts: c.Hashes}
+	if c.Library != "" {
+		options.LibraryDir = c.Path(c.Library)
+	}
 	if c.WritesLibrary() {
 		if options.Library, err = library.Open(ctx, c.Path(c.Library)); task.IsMisuse(err) {
 			return c.Mistake("library", "%v", err)
@@ -151,5 +155,9 @@ func withStore(ctx context.Context, dir string, use func(*store.Store) error) (e
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(s), s.Close())
+	// The dashboard's button is a Ctrl-C.
+	forget := lab.HeedStop(ctx, s.Dir, func() { _ = syscall.Kill(os.Getpid(), syscall.SIGINT) })
+	err = use(s)
+	forget()
+	return errors.Join(err, s.Close())
 }

@@ -38,6 +38,9 @@ func Open(ctx context.Context, dir string) (Repo, error) {
 	return repo, Files{"info/attributes": {Regular, []byte(raw)}}.WriteFolder(dir)
 }
 
+// Read returns the repository at an absolute path, and changes nothing in it.
+func Read(dir string) Repo { return Repo{dir: dir} }
+
 func (r Repo) with(env ...string) Repo { return Repo{r.dir, slices.Concat(r.env, env)} }
 
 // Objects is the folder of the repository's own objects.

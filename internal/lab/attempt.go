@@ -103,8 +103,11 @@ func (l *Lab) attempt(ctx context.Context, brief Brief, admitted func()) (Work, 
 		}
 		return Work{Tree: brief.From, Ending: NotBegun, Note: fmt.Sprintf("no attempt was made (%v)", spent)}, nil
 	}
-	var err error
-	if l.keepsWorkspace(brief) {
+	brief, err := l.begin(ctx, brief)
+	if err != nil {
+		return Work{}, err
+	}
+	if p.Brief = brief; l.keepsWorkspace(brief) {
 		p.used, err = l.Store.Charged(ctx, brief.Key)
 		p.promised, p.played = p.used.Episodes, p.used.Episodes
 	}

@@ -56,6 +56,9 @@ func (b Budget) stopsAttempts(u task.Usage) error {
 	return b.stopsWork(u)
 }
 
+// ClockKey is what the run's time is charged to.
+const ClockKey = "clock"
+
 // clockPeriod is the most time that a kill can leave uncharged.
 const clockPeriod = time.Second
 
@@ -109,7 +112,7 @@ func (m *meter) stop() error {
 func (m *meter) chargeTime() error {
 	before := m.since
 	m.since = time.Now()
-	return m.charge("clock", task.Usage{Seconds: m.since.Sub(before).Seconds()})
+	return m.charge(ClockKey, task.Usage{Seconds: m.since.Sub(before).Seconds()})
 }
 
 func (m *meter) charge(step string, u task.Usage) error {

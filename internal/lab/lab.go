@@ -47,7 +47,9 @@ type Options struct {
 	Agents int
 	// Library is the user's, for a method that writes to it.
 	Library *library.Repo
-	Linter  library.Linter
+	// LibraryDir is its folder, for any method that has one.
+	LibraryDir string
+	Linter     library.Linter
 	// Prompts is a condition that the benchmark does not know of.
 	Prompts map[string]string
 	// Lend is set for a task.Repository, whose attempts work at a desk. Others need the three below.
@@ -68,6 +70,10 @@ type Lab struct {
 	desks *semaphore.Weighted
 	// keys holds a lock for each key, since two lines of work may ask for the same step.
 	keys sync.Map
+	// hints are those that attempts have taken.
+	hints atomic.Pointer[[]Hint]
+	// hush ends the bulletin.
+	hush func()
 }
 
 // Open starts the run's clock.
@@ -76,12 +82,34 @@ func Open(ctx context.Context, options Options) (*Lab, error) {
 	if err := os.RemoveAll(filepath.Join(options.Store.Dir, waitingDir)); err != nil {
 		return nil, err
 	}
-	m, err := startMeter(ctx, options.Store, options.Budget)
-	return &Lab{Options: options, meter: m, desks: semaphore.NewWeighted(int64(options.Agents))}, err
+	news := &bulletin{Progress: options.Progress, lines: map[string]string{}}
+	options.Progress = news
+	l := &Lab{Options: options, desks: semaphore.NewWeighted(int64(options.Agents))}
+	err := l.readHints(ctx)
+	if err == nil {
+		err = l.sit()
+	}
+	if err == nil {
+		l.meter, err = startMeter(ctx, options.Store, options.Budget)
+	}
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var publishing sync.WaitGroup
+	publishing.Go(func() { news.publish(ctx, options.Store.Dir) })
+	l.hush = func() {
+		cancel()
+		publishing.Wait()
+	}
+	return l, nil
 }
 
 // Close stops the clock.
-func (l *Lab) Close() error { return l.meter.stop() }
+func (l *Lab) Close() error {
+	l.hush()
+	return l.meter.stop()
+}
 
 // Feedback is one of task.Feedbacks: how much this run's agents learn of dev episodes.
 func (l *Lab) Feedback() string { return cmp.Or(l.Benchmark.Conditions().Feedback, task.FeedbackFull) }

@@ -63,6 +63,9 @@ func (l *Lab) Episodes(ctx context.Context, key string, batch task.Batch) ([]tas
 		show()
 		return nil
 	})
+	if err == nil {
+		err = l.stamp(ctx, key, 0)
+	}
 	return inOrder(played, cases), err
 }
 
@@ -99,7 +102,7 @@ func (l *Lab) Result(t task.Task, tree string, readings ...[]task.Episode) task.
 	if qualifier, qualifies := l.Benchmark.(task.Qualifier); qualifies {
 		qualifier.Qualify(t, &r.Conditions)
 	}
-	r.Prompts, r.External = l.Prompts, l.Cast.outside()
+	r.Prompts, r.Hints, r.External = l.Prompts, len(*l.hints.Load()), l.Cast.outside()
 	r.Sealed = r.Sealed && !r.External
 	if len(readings) == 0 {
 		return r
@@ -135,6 +138,9 @@ func meanOf(goals []task.Goal, groups [][]task.Episode) (float64, [2]float64) {
 // play stores each episode before handing it on. It checks out the program, if
 // there is one. A batch without a tree is a sample, whose traces are not kept.
 func (l *Lab) play(ctx context.Context, key string, batch task.Batch, program git.Files, each func(task.Episode) error) (err error) {
+	if err := l.introduce(ctx, batch.Task); err != nil {
+		return err
+	}
 	if program != nil {
 		if batch.Program.Dir, err = temp.Mkdir("program"); err != nil {
 			return err

@@ -15,6 +15,9 @@ import (
 	"etude/internal/workspace"
 )
 
+// PracticeKey follows an attempt's key in those of the batches that it plays.
+const PracticeKey = "/sim/"
+
 // Workspace opens a workspace in dir for a person, who is in no sandbox. Its sim
 // is charged to key. With a nil program it holds the benchmark's starter.
 func (l *Lab) Workspace(ctx context.Context, key string, t task.Task, dir string, program git.Files) (*workspace.Workspace, error) {
@@ -146,10 +149,14 @@ func (p *practice) play(ctx context.Context, program git.Files, cases []task.Cas
 		return nil, err
 	}
 	// An attempt that starts again plays anew, so its batches have no position.
-	err = p.lab.play(ctx, fmt.Sprintf("%s/sim/%.10s", p.Key, rand.Text()), batch, program, func(e task.Episode) error {
+	key := fmt.Sprintf("%s%s%.10s", p.Key, PracticeKey, rand.Text())
+	err = p.lab.play(ctx, key, batch, program, func(e task.Episode) error {
 		played[e.Case] = e.ForAgent(p.Task.Goals).Under(p.lab.Feedback())
 		return p.charge(task.Usage{Episodes: 1})
 	})
+	if len(played) > 0 {
+		err = cmp.Or(err, p.lab.stamp(ctx, key, p.lab.said(p.Key)))
+	}
 	if err != nil {
 		return inOrder(played, cases), err
 	}

@@ -17,21 +17,32 @@ const waitingDir = "waiting"
 // announce lists an attempt as waiting, until withdraw is called.
 func (l *Lab) announce(brief Brief, workspace string) (withdraw func(), err error) {
 	file := filepath.Join(l.Store.Dir, waitingDir, url.PathEscape(brief.Key)+".json")
-	data, _ := json.Marshal(task.Waiting{Attempt: brief.Key, Role: brief.Role, Task: brief.Task.ID, Workspace: workspace})
-	if err = os.MkdirAll(filepath.Dir(file), 0o755); err == nil {
-		err = renameio.WriteFile(file, data, 0o644)
-	}
+	err = post(file, task.Waiting{Attempt: brief.Key, Role: brief.Role, Task: brief.Task.ID, Workspace: workspace})
 	return func() { _ = os.Remove(file) }, err
 }
 
-func readWaiting(run string) (all []task.Waiting) {
-	entries, _ := os.ReadDir(filepath.Join(run, waitingDir))
+func readWaiting(run string) []task.Waiting { return posted[task.Waiting](run, waitingDir) }
+
+// post writes a file for another process, which sees all of it or none.
+func post(file string, value any) error {
+	data, _ := json.Marshal(value)
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	return renameio.WriteFile(file, data, 0o644, renameio.WithTempDir(filepath.Dir(file)))
+}
+
+// posted reads the files of one of a run's folders, in the order of their names.
+func posted[T any](run, dir string) (all []T) {
+	entries, _ := os.ReadDir(filepath.Join(run, dir))
 	for _, entry := range entries {
-		var waiting task.Waiting
+		if filepath.Ext(entry.Name()) != ".json" || !entry.Type().IsRegular() {
+			continue
+		}
+		var value T
 		// One that has just been answered is gone.
-		data, _ := os.ReadFile(filepath.Join(run, waitingDir, entry.Name()))
-		if filepath.Ext(entry.Name()) == ".json" && json.Unmarshal(data, &waiting) == nil {
-			all = append(all, waiting)
+		if data, _ := os.ReadFile(filepath.Join(run, dir, entry.Name())); json.Unmarshal(data, &value) == nil {
+			all = append(all, value)
 		}
 	}
 	return all

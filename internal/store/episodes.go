@@ -63,6 +63,10 @@ func (s *Store) LoadEvidence(ctx context.Context, taskID, tree string, e *task.E
 	} else if err != nil {
 		return err
 	}
+	return s.loadEvidence(trace, states, e)
+}
+
+func (s *Store) loadEvidence(trace, states string, e *task.Episode) error {
 	if trace == "" { // an evaluation has none
 		return nil
 	}

@@ -15,8 +15,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
 	_ "modernc.org/sqlite" // the driver
 
 	"etude/internal/git"
@@ -36,8 +38,7 @@ var schema string
 
 // A Store is an open run.
 type Store struct {
-	Dir string
-	// Programs is set only in a Store opened for writing.
+	Dir      string
 	Programs git.Repo
 
 	db   *sql.DB
@@ -72,7 +73,10 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{Dir: dir, lock: flock.New(filepath.Join(dir, lockName))}
-	if locked, err := s.lock.TryLock(); err != nil {
+	// Running holds the lock for a moment, and a viewer asks often.
+	patience, cancel := context.WithTimeout(ctx, time.Second/4)
+	defer cancel()
+	if locked, err := s.lock.TryLockContext(patience, 5*time.Millisecond); err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return nil, err
 	} else if !locked {
 		return nil, fmt.Errorf("another etude is running in %s; wait for it, or name another folder with --out", dir)
@@ -95,8 +99,12 @@ func Read(ctx context.Context, dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{Dir: dir}
-	if err := s.connect(ctx, "mode=ro"); err != nil {
+	s, options := &Store{Dir: dir, Programs: git.Read(filepath.Join(dir, "programs.git"))}, "mode=ro"
+	// Even to read, SQLite would make its log beside the database.
+	if _, err := os.Stat(filepath.Join(dir, databaseName+"-wal")); err != nil && unix.Access(dir, unix.W_OK) != nil {
+		options += "&immutable=1"
+	}
+	if err := s.connect(ctx, options); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil

@@ -24,6 +24,8 @@ type Conditions struct {
 	Library string            `json:"library,omitempty"`
 	Adapter string            `json:"adapter,omitempty"`
 	Prompts map[string]string `json:"prompts,omitempty"`
+	// Hints counts those that a person gave to the run's attempts.
+	Hints int `json:"hints,omitempty"`
 	// External is true if an agent worked outside etude.
 	External bool   `json:"external,omitempty"`
 	Sandbox  string `json:"sandbox"`
