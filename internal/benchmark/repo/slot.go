@@ -100,7 +100,13 @@ func (s *Slot) prepare(ctx context.Context, tree string, setting task.Setting) (
 	if err = s.worktree.Reset(ctx, tree); err != nil {
 		return err
 	}
-	return errors.Join(s.copyLinks(), s.writeRepository())
+	if s.use == forAgents { // the run's own objects hold other attempts' work, and the library
+		s.view.objects = s.view.objects[:1]
+	}
+	if err = errors.Join(s.copyLinks(), s.writeRepository()); err != nil || s.use != forAgents || s.tree == setting.Head.Tree {
+		return err
+	}
+	return s.b.repo.Export(ctx, tree, s.view.commit, filepath.Join(s.gitDir(), "objects"))
 }
 
 func (s *Slot) gitDir() string { return filepath.Join(s.dir, "git") }

@@ -14,7 +14,7 @@ import (
 type view struct {
 	// commit is the head's own or, with hidden paths, one without them and without history.
 	commit string
-	// objects lists the folders of objects that a slot's own git may read.
+	// objects lists the folders of objects that a slot's own git may read. The first has all of the commit.
 	objects []string
 	// hidden deletes the hidden files from a tree.
 	hidden git.Files
