@@ -61,6 +61,8 @@ var methodsOf = map[string][]string{
 	"threshold": {"debug", "evolve", "learn", "transfer"}, "candidates": {"evolve", "learn"}, "tune": {"evolve", "learn"},
 	"evolve": {"learn"}, "evolve_rounds": {"learn"}, "batch": {"learn", "coach"}, "control": {"learn", "transfer"}, "max_skills": {"learn"},
 	"tags": {"transfer"}, "practice": {"transfer"}, "adapter": {"coach", "debug", "evolve"}, "test_tasks": {"coach", "debug", "evolve"},
+	"roles.verifier": {"learn"}, "roles.curator": {"learn"}, "roles.coach": {"coach"}, "roles.tuner": {"evolve", "learn"},
+	"prompts.verifier": {"learn"}, "prompts.curator": {"learn"}, "prompts.coach": {"coach"},
 	"trials": {"climb"}, "stall": {"climb"},
 }
 

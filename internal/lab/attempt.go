@@ -45,7 +45,7 @@ func (l *Lab) Attempts(ctx context.Context, briefs []Brief) ([]Work, error) {
 			admit := sync.OnceFunc(func() { close(admitted) })
 			defer admit()
 			works[i], err = Step(ctx, l, brief.Key, func() (Work, error) { return l.attempt(ctx, brief, admit) })
-			if err == nil && works[i].Note != "" && l.Lend == nil && brief.Role != Tuner { // a trial has a line of its own
+			if err == nil && works[i].Note != "" && !brief.Quiet {
 				l.Progress.Say(brief.Task.ID + ": " + works[i].Note)
 			}
 			if err == nil {
@@ -84,7 +84,11 @@ func (l *Lab) attempt(ctx context.Context, brief Brief, admitted func()) (Work, 
 	}
 	casting := l.Cast[brief.Role]
 	if brief.Episodes = cmp.Or(casting.Episodes, brief.Episodes); brief.Episodes > 0 && !brief.Unpractised {
-		brief.Prompt += fmt.Sprintf("\n## Budget\n\nThis attempt may play %s, live ones included.\n", readout.Count(brief.Episodes, "episode"))
+		kinds := ", live ones included"
+		if l.Lend != nil {
+			kinds = ": one for each case that `sim run` evaluates"
+		}
+		brief.Prompt += fmt.Sprintf("\n## Budget\n\nThis attempt may play %s%s.\n", readout.Count(brief.Episodes, "episode"), kinds)
 	}
 	if casting.outside() {
 		brief.Papers = brief.Papers.ForOutsider(brief.Prompt, l.Lend != nil)

@@ -25,6 +25,8 @@ type Brief struct {
 	// Unpractised forbids playing. Episodes, unless it is zero, bounds it where the role's casting does not.
 	Unpractised bool
 	Episodes    int
+	// Quiet leaves it to the method to say why the attempt fell short.
+	Quiet bool
 	// Succeeded, if set, says which dev episodes count for Work.FirstSuccess.
 	Succeeded func(task.Episode) bool
 }

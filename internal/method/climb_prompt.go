@@ -43,7 +43,7 @@ func (c *climb) brief(r round, number int) lab.Brief {
 	}
 	d := draft{lab.Brief{
 		Key: fmt.Sprint("trial/", number), Role: lab.Actor, Number: number, Task: c.task, From: cmp.Or(c.carried, c.head.Tree),
-		Prompt: page.Replace(text), Setting: c.setting(true, number), Practice: c.setting(false, number),
+		Prompt: page.Replace(text), Setting: c.setting(true, number), Practice: c.setting(false, number), Quiet: true,
 	}}
 	return d.equip(c.lab, c.skills).advise(c.skills, c.Guidance).Brief
 }

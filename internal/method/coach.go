@@ -38,7 +38,7 @@ func coach(ctx context.Context, s *study) ([]entry, error) {
 	k := &keeper{study: s, now: s.skills}
 	best, err := s.tryVersion(ctx, 0, s.skills.Adapter())
 	if err == nil {
-		best.Tag, err = k.tag(ctx, s.key("coach", rootTag), rootTag, library.KeepTag)
+		best.Tag, err = k.tag(ctx, s.key("coach", rootTag), rootTag, library.NumberTag)
 	}
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package method
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"strings"
 
@@ -21,8 +22,7 @@ func debug(ctx context.Context, s *study) ([]entry, error) {
 	works, err := s.act(ctx, stints...)
 	entries := make([]entry, len(works))
 	for i, work := range works {
-		// To evaluate an adapter must leave a repository as the next evaluation needs it.
-		entries[i] = entry{ground: s.grounds[i], arm: "debug", skills: s.skills, work: work, lands: s.Adapter == ""}
+		entries[i] = entry{ground: s.grounds[i], arm: "debug", skills: s.skills, work: work, lands: true}
 	}
 	return entries, err
 }
@@ -68,7 +68,9 @@ func (s *study) rounds(ctx context.Context, st stint) (lab.Work, error) {
 		d := s.actor(st).take(notesFile).add("rounds", map[string]any{"Round": round, "Of": s.Rounds, "Earlier": strings.Join(scores, ", ")})
 		work, err := s.lab.Attempt(ctx, d.carry(whole.Papers).Brief)
 		if err != nil || work.Ending == lab.NotBegun {
-			whole.Note = work.Note
+			if whole.Note = work.Note; round > 1 {
+				whole.Note = fmt.Sprintf("in round %d, %s", round, work.Note)
+			}
 			return whole, err
 		}
 		val, err := st.val(ctx, work.Tree)

@@ -115,7 +115,7 @@ func (e *search) breed(ctx context.Context, round int) (field []*candidate, err 
 		parent := parents[(slot-1)%len(parents)]
 		c := &candidate{Candidate: task.Candidate{Place: e.place(under(e.key, round, slot), e.ground), Name: fmt.Sprint(round, ".", slot), Parent: parent.Name}}
 		d := e.brief(c.Key, lab.Actor, e.ground, parent.Tree, (round-1)*e.Candidates+slot, false)
-		d.Board = board
+		d.Board, d.Quiet = board, true
 		d.add("search", e.standing(c.Name, parent, slot)).give(bestDir, evidence).equip(e.lab, e.skills).advise(e.skills, e.Guidance)
 		field, briefs = append(field, c), append(briefs, d.Brief)
 	}
@@ -164,7 +164,7 @@ func (e *search) tune(ctx context.Context, field []*candidate, first int) error 
 	}
 	briefs := make([]lab.Brief, len(field))
 	for i, c := range field {
-		briefs[i] = lab.Brief{Key: under(c.Key, "tune"), Role: lab.Tuner, Task: e.Task, From: c.Tree, Number: first + i, Setting: e.setting, Practice: e.setting}
+		briefs[i] = lab.Brief{Key: under(c.Key, "tune"), Role: lab.Tuner, Task: e.Task, From: c.Tree, Number: first + i, Setting: e.setting, Practice: e.setting, Quiet: true}
 	}
 	works, err := e.lab.Attempts(ctx, briefs)
 	for i, c := range field {

@@ -12,45 +12,57 @@ import (
 
 // judge returns each task's result. If there is more than one entry for a task, it records them all as arms.
 func (s *study) judge(ctx context.Context, c *climb, entries []entry) (results []task.Result, err error) {
-	var arms []task.Arm
 	known := map[[2]string]task.Result{}
 	for _, e := range entries {
-		program := [2]string{e.ID, e.work.Tree}
-		first := !slices.ContainsFunc(results, func(r task.Result) bool { return r.Task == e.ID })
-		result, played := known[program]
-		switch {
-		case first && e.lands && c != nil:
-			result, err = c.deliver(ctx, e.work)
-		case first && c != nil:
-			if result, err = e.judge(ctx, "judge/"+e.ID, e.work.Tree); err == nil {
-				err = e.exhibit(ctx, result.Program)
-			}
-		case first:
-			result, err = e.judge(ctx, "judge/"+e.ID, e.work.Tree)
-		case !played:
-			result, err = e.judge(ctx, under("judge", e.ID, e.work.Tree), e.work.Tree)
+		if slices.ContainsFunc(results, func(r task.Result) bool { return r.Task == e.ID }) {
+			continue
 		}
+		result, err := s.conclude(ctx, c, e)
 		if err != nil {
 			return nil, err
 		}
-		known[program] = result
-		if result.Library, result.Adapter = digest(e.skills), s.Adapter; first {
-			results = append(results, result)
-		}
-		arms = append(arms, task.Arm{
-			Place: task.Place{Key: under(e.ID, e.repeat, e.arm), Task: e.ID, Repeat: e.repeat},
-			Name:  e.arm, Result: result, Usage: e.work.Usage, FirstSuccess: e.work.FirstSuccess, Note: e.work.Note,
-		})
+		known[[2]string{e.ID, result.Program}], results = result, append(results, s.label(result, e))
 	}
-	if len(arms) == len(results) && !s.Practice {
+	if len(entries) == len(results) && !s.Practice {
 		return results, nil
 	}
-	for _, arm := range arms {
+	var arms []task.Arm
+	for _, e := range entries {
+		// A winner that did not become a commit is still judged as it is, like the other repeats'.
+		program := [2]string{e.ID, e.work.Tree}
+		if _, played := known[program]; !played {
+			if known[program], err = e.judge(ctx, under("judge", e.ID, e.work.Tree), e.work.Tree); err != nil {
+				return nil, err
+			}
+		}
+		arm := task.Arm{
+			Place: task.Place{Key: under(e.ID, e.repeat, e.arm), Task: e.ID, Repeat: e.repeat},
+			Name:  e.arm, Result: s.label(known[program], e), Usage: e.work.Usage, FirstSuccess: e.work.FirstSuccess, Note: e.work.Note,
+		}
 		if err := lab.Find(ctx, s.lab, arm); err != nil {
 			return nil, err
 		}
+		arms = append(arms, arm)
 	}
 	return results, lab.Find(ctx, s.lab, means(entries, arms))
+}
+
+// conclude judges a task's first entry. A repository gets it as a commit, or else as a patch.
+func (s *study) conclude(ctx context.Context, c *climb, e entry) (task.Result, error) {
+	// To evaluate an adapter must leave a repository as the next evaluation needs it.
+	if c != nil && e.lands && s.Adapter == "" {
+		return c.deliver(ctx, e.work)
+	}
+	result, err := e.judge(ctx, "judge/"+e.ID, e.work.Tree)
+	if c != nil && err == nil {
+		err = e.exhibit(ctx, result.Program)
+	}
+	return result, err
+}
+
+func (s *study) label(result task.Result, e entry) task.Result {
+	result.Library, result.Adapter = digest(e.skills), s.Adapter
+	return result
 }
 
 // digest is empty for a library that gives an agent nothing.
@@ -67,10 +79,13 @@ func means(entries []entry, arms []task.Arm) (all []task.Mean) {
 	type group struct{ arm, task string }
 	scores, unscored := map[group][][]float64{}, map[group]bool{}
 	for i, arm := range arms {
+		sources := len(entries[i].skills.Sources())
 		for _, g := range []group{{arm.Name, ""}, {arm.Name, arm.Task}}[:min(2, last)] {
-			if scores[g] == nil {
+			if at := slices.IndexFunc(all, func(m task.Mean) bool { return g == group{m.Arm, m.Task} }); at < 0 {
 				scores[g] = make([][]float64, last)
-				all = append(all, task.Mean{Arm: g.arm, Task: g.task, Sources: len(entries[i].skills.Sources())})
+				all = append(all, task.Mean{Arm: g.arm, Task: g.task, Sources: sources})
+			} else if all[at].Sources != sources { // the library grew from task to task
+				all[at].Sources = 0
 			}
 			scores[g][arm.Repeat-1] = append(scores[g][arm.Repeat-1], arm.Result.Score)
 			unscored[g] = unscored[g] || !arm.Result.Scored()

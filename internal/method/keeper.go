@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"etude/internal/git"
 	"etude/internal/lab"
@@ -89,12 +90,14 @@ func (k *keeper) admit(ctx context.Context, l *lesson, c *claim) error {
 	tried, corrects := l.skills.Skill(skill.Name)
 	standing, _ := k.now.Skill(skill.Name)
 	alike, duplicate := k.now.Alike(skill)
+	// A correction may be so slight as to pass for a duplicate.
+	same := skill.Description == standing.Description && strings.TrimSpace(skill.Body) == strings.TrimSpace(standing.Body)
 	subject := "Add"
 	switch proven := skill.Status == library.Verified; {
 	case corrects && bytes.Equal(tried.Bytes(), standing.Bytes()) && (proven || standing.Status != library.Verified):
-		subject, skill = "Correct", merge(skill, standing)
-	case duplicate && (!corrects || alike[0].Name != skill.Name):
-		if subject, skill = "Confirm", merge(alike[0], skill); proven {
+		subject, skill = "Correct", merge(skill, standing, skill)
+	case duplicate && (!corrects || alike[0].Name != skill.Name || same):
+		if subject, skill = "Confirm", merge(alike[0], alike[0], skill); proven {
 			skill.Status = library.Verified
 		}
 	default:
@@ -111,10 +114,9 @@ func (k *keeper) admit(ctx context.Context, l *lesson, c *claim) error {
 	return k.commit(ctx, under(c.Key, "commit"), fmt.Sprintf("%s %s\n\n%s\n", subject, skill.Name, readout.Proposal(c.Proposal)), k.now.With(skill))
 }
 
-// merge returns a skill with another's sources and evidence too.
-func merge(skill, other library.Skill) library.Skill {
-	skill.Sources = slices.Compact(slices.Sorted(slices.Values(slices.Concat(skill.Sources, other.Sources))))
-	skill.Evidence = slices.Concat(other.Evidence, skill.Evidence)
+// merge returns a skill with the sources and the evidence of an older and a newer one.
+func merge(skill, older, newer library.Skill) library.Skill {
+	skill.Sources, skill.Evidence = slices.Concat(older.Sources, newer.Sources), slices.Concat(older.Evidence, newer.Evidence)
 	return skill
 }
 
@@ -147,7 +149,7 @@ func (k *keeper) fold(ctx context.Context, l *lesson, c *claim, skill library.Sk
 		text, err := library.ParseProposal(other.Name, data)
 		other.Description, other.Body = text.Description, text.Body
 		skill.Evidence = append(skill.Evidence, fmt.Sprintf("a curator folded in %s; the joined text has had no trial of its own", c.Name))
-		return new(merge(other, skill)), err
+		return new(merge(other, other, skill)), err
 	}
 	return nil, nil
 }

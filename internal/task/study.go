@@ -174,7 +174,7 @@ type Arm struct {
 type Mean struct {
 	Arm  string `json:"arm"`
 	Task string `json:"task,omitempty"`
-	// Sources is how many tasks the arm's library was learned from.
+	// Sources is how many tasks the arm's library was learned from, if it had one library throughout.
 	Sources int       `json:"sources,omitempty"`
 	Score   float64   `json:"score"`
 	Repeats []float64 `json:"repeats"`
