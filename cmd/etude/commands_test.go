@@ -36,6 +36,10 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"settings":  plain(settings),
 	"configure": plain(configure),
 	"logged":    plain(logged),
+	"study":     plain(study),
+	"proposer":  plain(proposer),
+	"query":     plain(query),
+	"killin":    plain(killin),
 }
 
 func plain(command func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {

@@ -18,7 +18,7 @@ import (
 
 // killings SEED RUN COMMAND... sends a command SIGKILL at random moments, and
 // starts it again until it finishes. No commit may go, no process stay, and no
-// decided trial be made again. Standard output gets the number of kills. RUN is
+// finished attempt be made again. Standard output gets the number of kills. RUN is
 // a glob, since a kill before anything is recorded leaves a folder's name taken.
 func killings(ts *testscript.TestScript, args []string) {
 	random, runs := rand.New(rand.NewPCG(must(strconv.ParseUint(args[0], 10, 64)), 0)), ts.MkAbs(args[1])
@@ -41,11 +41,6 @@ func killings(ts *testscript.TestScript, args []string) {
 			ts.Fatalf("the commits were\n%sand are\n%s", history, now)
 		}
 		history = now
-		for file, before := range transcripts {
-			if ts.ReadFile(file) != before {
-				ts.Fatalf("%s: a finished trial was made again", file)
-			}
-		}
 		var record lab.Record // none, until the run is there
 		for _, run := range must(filepath.Glob(runs)) {
 			if found, err := lab.ReadRecord(context.Background(), run); err == nil && found.Method != "" {
@@ -55,11 +50,13 @@ func killings(ts *testscript.TestScript, args []string) {
 				record = found
 			}
 		}
-		for _, trial := range record.Trials {
-			file := fmt.Sprint(record.Run, "/attempts/trial/", trial.Number, "/transcript")
-			transcripts[file] = ts.ReadFile(file)
+		if record.Run != "" {
+			transcripts = finishedAttempts(ts, record.Run, transcripts)
 		}
 		if record.Status == lab.Finished {
+			if len(transcripts) == 0 {
+				ts.Fatalf("found no attempts to watch")
+			}
 			_, _ = fmt.Fprintln(ts.Stdout(), kills, "kills")
 			return
 		} else if err == nil {

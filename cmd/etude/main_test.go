@@ -19,6 +19,14 @@ var drivers = []string{"MUJOCO_GL", "__EGL_VENDOR_LIBRARY_FILENAMES", "LD_LIBRAR
 func TestTour(t *testing.T)         { runScripts(t, "testdata") }
 func TestRepositories(t *testing.T) { runScripts(t, "testdata/repo") }
 
+func TestStudies(t *testing.T) {
+	// Into the cache, since a script has none of the user's settings for pip.
+	if _, _, err := must(setup.FindPython(t.Context())).Grant(t.Context(), []string{"quadprog==0.1.13"}, func(line string) { t.Log(line) }); err != nil {
+		t.Fatal(err)
+	}
+	runScripts(t, "testdata/study")
+}
+
 // TestAutoresearch numbers hermes-autoresearch's faults as docs/autoresearch.md does.
 func TestAutoresearch(t *testing.T) { runScripts(t, "testdata/autoresearch") }
 

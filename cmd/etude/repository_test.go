@@ -64,10 +64,12 @@ func settings(ts *testscript.TestScript, args []string) {
 
 // configure [LINE...] writes ../etude.yaml, for `etude run` on the proposals.
 func configure(ts *testscript.TestScript, lines []string) {
-	for _, line := range []string{
-		"repo: r", "evaluate: sh eval.sh", "trials: " + ts.Getenv("TRIALS"),
-		`agent: {command: [sh, -c, '. "$WORK/proposals/$ETUDE_TRIAL"'], read: [proposals], env: [WORK]}`,
-	} {
+	writeConfiguration(ts, lines, "repo: r", "evaluate: sh eval.sh", "trials: "+ts.Getenv("TRIALS"),
+		`agent: {command: [sh, -c, '. "$WORK/proposals/$ETUDE_TRIAL"'], read: [proposals], env: [WORK]}`)
+}
+
+func writeConfiguration(ts *testscript.TestScript, lines []string, defaults ...string) {
+	for _, line := range defaults {
 		key, _, _ := strings.Cut(line, " ")
 		if !slices.ContainsFunc(lines, func(given string) bool { return strings.HasPrefix(given, key) }) {
 			lines = append(lines, line)
