@@ -48,13 +48,13 @@ func TestTwoSidedSignTestAgreesWithScipy(t *testing.T) {
 // scipy has no interval for paired rates, so these invert the score test with its minimize_scalar and brentq.
 func TestPairedIntervalAgreesWithScipy(t *testing.T) {
 	for counts, want := range map[[3]int][2]float64{
-		{12, 2, 50}: {0.061112, 0.344709},
-		{0, 0, 50}: {-0.071348, 0.071348},
-		{50, 0, 50}: {0.857305, 1.000000},
-		{0, 0, 1}: {-0.793451, 0.793451},
-		{6, 0, 6}: {0.219331, 1.000000},
-		{1, 8, 100}: {-0.141769, -0.014315},
-		{97, 0, 100}: {0.897123, 0.989745},
+		{12, 2, 50}:    {0.061112, 0.344709},
+		{0, 0, 50}:     {-0.071348, 0.071348},
+		{50, 0, 50}:    {0.857305, 1.000000},
+		{0, 0, 1}:      {-0.793451, 0.793451},
+		{6, 0, 6}:      {0.219331, 1.000000},
+		{1, 8, 100}:    {-0.141769, -0.014315},
+		{97, 0, 100}:   {0.897123, 0.989745},
 		{30, 25, 1000}: {-0.009837, 0.020106},
 	} {
 		if got := PairedInterval(counts[0], counts[1], counts[2]); math.Abs(got[0]-want[0])+math.Abs(got[1]-want[1]) > 2e-6 {
