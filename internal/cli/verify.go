@@ -74,6 +74,7 @@ func (r replayer) again(ctx context.Context, key string, recorded task.Result) (
 	if err != nil {
 		return compare.Replay{}, err
 	}
+	batch.Program.ByCase = recorded.Interactive
 	return compare.Again(recorded, compare.Stage{
 		Play: func(reading int) ([]task.Episode, error) {
 			return r.Episodes(ctx, fmt.Sprint(key, "/", reading), batch)

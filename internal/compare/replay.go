@@ -76,7 +76,8 @@ func Again(recorded task.Result, stage Stage) (Replay, error) {
 	}
 	// These say who wrote the program, and no agent has a part in a replay.
 	was := recorded.Conditions
-	was.Library, was.Adapter, was.Prompts, was.Sealed, was.External = "", "", nil, r.Replayed.Sealed, false
+	was.Library, was.Adapter, was.Prompts, was.Hints = "", "", nil, 0
+	was.Sealed, was.External, r.Replayed.Interactive = r.Replayed.Sealed, false, was.Interactive
 	r.Changed = Conditions(was, r.Replayed.Conditions)
 	if len(recorded.Goals) > 0 && recorded.Scored() && r.Replayed.Scored() && r.Verdict == Differs {
 		err = r.allowForNoise(stage, first)

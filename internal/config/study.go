@@ -49,10 +49,11 @@ type Study struct {
 	Control      *bool `json:"control,omitempty"`
 	MaxSkills    int   `json:"max_skills,omitempty"`
 
-	Tags      []string `json:"tags,omitempty"`
-	Practice  bool     `json:"practice,omitempty"`
-	Adapter   string   `json:"adapter,omitempty"`
-	TestTasks []string `json:"test_tasks,omitempty"`
+	Tags        []string `json:"tags,omitempty"`
+	Practice    bool     `json:"practice,omitempty"`
+	Interactive bool     `json:"interactive,omitempty"`
+	Adapter     string   `json:"adapter,omitempty"`
+	TestTasks   []string `json:"test_tasks,omitempty"`
 }
 
 // methodsOf says which methods a key does anything for.
@@ -60,7 +61,7 @@ var methodsOf = map[string][]string{
 	"repeats": {"debug", "evolve", "learn", "transfer", "coach"}, "rounds": {"debug", "evolve", "learn", "transfer", "coach"},
 	"threshold": {"debug", "evolve", "learn", "transfer"}, "candidates": {"evolve", "learn"}, "tune": {"evolve", "learn"},
 	"evolve": {"learn"}, "evolve_rounds": {"learn"}, "batch": {"learn", "coach"}, "control": {"learn", "transfer"}, "max_skills": {"learn"},
-	"tags": {"transfer"}, "practice": {"transfer"}, "adapter": {"coach", "debug", "evolve"}, "test_tasks": {"coach", "debug", "evolve"},
+	"tags": {"transfer"}, "practice": {"transfer"}, "interactive": {"transfer"}, "adapter": {"coach", "debug", "evolve"}, "test_tasks": {"coach", "debug", "evolve"},
 	"roles.verifier": {"learn"}, "roles.curator": {"learn"}, "roles.coach": {"coach"}, "roles.tuner": {"evolve", "learn"},
 	"prompts.verifier": {"learn"}, "prompts.curator": {"learn"}, "prompts.coach": {"coach"},
 	"trials": {"climb"}, "stall": {"climb"},
@@ -68,6 +69,8 @@ var methodsOf = map[string][]string{
 
 // WritesLibrary reports whether the method commits to the library.
 func (c *Config) WritesLibrary() bool { return c.Method == "learn" || c.Method == "coach" }
+
+func (c *Config) interactive() bool { return c.Interactive && c.Method == "transfer" }
 
 // checkStudy refuses what would do nothing, and settles the method and its tasks.
 func (c *Config) checkStudy() error {
@@ -88,6 +91,12 @@ func (c *Config) checkStudy() error {
 		return c.Mistake("threshold", "want a pass rate up to 1, such as 0.9")
 	case c.Method == "transfer" && c.Library == "":
 		return c.Mistake("method", "transfer needs a library, as with `library: ./my-library`")
+	case c.interactive() && c.Repo != "":
+		return c.Mistake("interactive", "a repository has no one file to add blocks to; use `practice: true`")
+	case c.interactive() && (c.Rounds > 1 || c.Practice):
+		return c.Mistake("interactive", "each case gets one attempt, with practice on that case alone; remove `rounds` and `practice`")
+	case c.interactive() && c.Agent.Kind == "tune":
+		return c.Mistake("interactive", "tune rewrites numbers, and here a program may only grow; choose another agent")
 	case c.Method == "transfer" && !c.Practice && c.Rounds > 1:
 		return c.Mistake("rounds", "zero-shot has no retry; remove this, or set `practice: true`")
 	}
@@ -113,7 +122,8 @@ func (c *Config) planStudy(ctx context.Context, plan *method.Plan) (err error) {
 	o := method.Options{
 		Guidance: strings.TrimSpace(c.Guidance), Repeats: c.Repeats, Rounds: c.Rounds, Threshold: cmp.Or(c.Threshold, defaultThreshold),
 		Candidates: cmp.Or(c.Candidates, defaultCandidates), Tune: c.Tune, Batch: c.Batch, Control: c.Control == nil || *c.Control,
-		MostSkills: cmp.Or(c.MaxSkills, library.DefaultMost), Practice: c.Practice && c.Method == "transfer", Adapter: c.Adapter,
+		MostSkills: cmp.Or(c.MaxSkills, library.DefaultMost), Adapter: c.Adapter,
+		Practice: c.Practice && c.Method == "transfer" || c.interactive(), Interactive: c.interactive(),
 	}
 	// `rounds` counts those of the method's own loop.
 	switch c.Method {
@@ -130,7 +140,7 @@ func (c *Config) planStudy(ctx context.Context, plan *method.Plan) (err error) {
 		return err
 	}
 	plan.Options = o
-	if plan.Editions, err = c.editions(ctx); err != nil || c.Method != "transfer" || c.Practice {
+	if plan.Editions, err = c.editions(ctx); err != nil || c.Method != "transfer" || o.Practice {
 		return err
 	}
 	for _, edition := range plan.Editions {

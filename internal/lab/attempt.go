@@ -102,7 +102,8 @@ func (l *Lab) attempt(ctx context.Context, brief Brief, admitted func()) (Work, 
 		fee, budget.Attempts = 0, 0
 	}
 	if spent := budget.stopsAttempts(l.meter.usage()); spent != nil {
-		if _, err := os.Stat(l.workspaceDir(brief)); err == nil {
+		// What an interactive attempt had played is not known any more.
+		if _, err := os.Stat(l.workspaceDir(brief)); err == nil && brief.Case == "" {
 			return l.collect(ctx, brief, p, Work{Ending: Stopped, Note: fmt.Sprintf("the interrupted attempt's program stands (%v)", spent)})
 		}
 		return Work{Tree: brief.From, Ending: NotBegun, Note: fmt.Sprintf("no attempt was made (%v)", spent)}, nil
@@ -110,6 +111,9 @@ func (l *Lab) attempt(ctx context.Context, brief Brief, admitted func()) (Work, 
 	brief, err := l.begin(ctx, brief)
 	if err != nil {
 		return Work{}, err
+	}
+	if brief.Case != "" {
+		brief.Task, p.blocks = brief.Task.Only(brief.Case), &blocks{}
 	}
 	if p.Brief = brief; l.keepsWorkspace(brief) {
 		p.used, err = l.Store.Charged(ctx, brief.Key)
@@ -236,6 +240,11 @@ func (l *Lab) collect(ctx context.Context, brief Brief, p *practice, work Work) 
 		work.Tree, work.Ending = cmp.Or(p.lastTree, brief.From), Unfit
 		work.Note = fmt.Sprintf("the workspace holds no program (%v); the last one played stands", err)
 		return work, nil
+	}
+	if p.blocks != nil {
+		var note string
+		program, note = p.blocks.final(brief.Task.Entry, program)
+		work.Note = cmp.Or(work.Note, note)
 	}
 	work.Tree, err = l.Store.Programs.Save(ctx, program)
 	return work, err

@@ -25,6 +25,8 @@ type Brief struct {
 	// Unpractised forbids playing. Episodes, unless it is zero, bounds it where the role's casting does not.
 	Unpractised bool
 	Episodes    int
+	// Case, if set, makes the attempt interactive: it plays that case alone, whatever its split, and only adds to its program.
+	Case task.Case
 	// Quiet leaves it to the method to say why the attempt fell short.
 	Quiet bool
 	// Succeeded, if set, says which dev episodes count for Work.FirstSuccess.

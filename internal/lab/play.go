@@ -57,7 +57,11 @@ func (l *Lab) Episodes(ctx context.Context, key string, batch task.Batch) ([]tas
 	show()
 	defer status(key, "")
 	batch.Cases = slices.DeleteFunc(slices.Clone(cases), func(c task.Case) bool { _, done := played[c]; return done })
-	err = l.play(ctx, key, batch, program, func(e task.Episode) error {
+	play := l.play
+	if batch.Program.ByCase {
+		play = l.playByCase
+	}
+	err = play(ctx, key, batch, program, func(e task.Episode) error {
 		e.Trace, e.States = nil, nil
 		played[e.Case] = e
 		show()

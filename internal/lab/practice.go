@@ -36,6 +36,8 @@ type practice struct {
 	changed func(task.Usage)
 	// desk is for a repository.
 	desk workspace.Desk
+	// blocks is for an interactive attempt.
+	blocks *blocks
 
 	mu       sync.Mutex
 	used     task.Usage
@@ -63,7 +65,7 @@ func (p *practice) open(ctx context.Context, dir string, program git.Files, outs
 		options.Renderer = pooled{l.Benchmark.(task.Renderer), l.Pool}
 	}
 	options.Recorder, _ = l.Benchmark.(task.Recorder)
-	if options.Means.Live {
+	if options.Means.Live = options.Means.Live && p.blocks == nil; options.Means.Live {
 		options.Live = p.live
 	}
 	return workspace.Open(ctx, options)
@@ -129,6 +131,13 @@ func (p *practice) count(episodes []task.Episode) {
 }
 
 func (p *practice) play(ctx context.Context, program git.Files, cases []task.Case, keep bool) (_ []task.Episode, err error) {
+	if p.blocks != nil {
+		p.blocks.turn.Lock()
+		defer p.blocks.turn.Unlock()
+		if program, err = p.blocks.extend(p.Task.Entry, program); err != nil {
+			return nil, err
+		}
+	}
 	if err := p.admit(cases); err != nil {
 		return nil, err
 	}
@@ -151,6 +160,9 @@ func (p *practice) play(ctx context.Context, program git.Files, cases []task.Cas
 	// An attempt that starts again plays anew, so its batches have no position.
 	key := fmt.Sprintf("%s%s%.10s", p.Key, PracticeKey, rand.Text())
 	err = p.lab.play(ctx, key, batch, program, func(e task.Episode) error {
+		if p.blocks != nil {
+			p.blocks.keep(program[p.Task.Entry], e)
+		}
 		played[e.Case] = e.ForAgent(p.Task.Goals).Under(p.lab.Feedback())
 		return p.charge(task.Usage{Episodes: 1})
 	})

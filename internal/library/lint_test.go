@@ -21,7 +21,7 @@ func code(lines ...string) string { return "```python\n" + strings.Join(lines, "
 // repairs maps the end of a skill to a part of its one fault, or to "" for none.
 var repairs = map[string]string{
 	code("x = 1", "move_to_pos(p)"):                         `line 20: call only the robot API, builtins and what the sketch defines or imports: unknown function "move_to_pos"; did you mean "move_to_pose"?`,
-	code("move_to_pose(p, tolerace=0.01)"):                 `did you mean "tolerance"?`,
+	code("move_to_pose(p, tolerace=0.01)"):                  `did you mean "tolerance"?`,
 	code("get_robot_state(arm='a')"):                        "takes no arguments",
 	code("libero.get_goal()"):                               "unknown function",
 	code("if x"):                                            "line 19: the sketch is not Python",

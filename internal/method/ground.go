@@ -18,6 +18,8 @@ type ground struct {
 	start string
 	// threshold is the merit at which the task is solved.
 	threshold float64
+	// interactive is true if the programs to judge are one for each case.
+	interactive bool
 	// repo and setting are a repository's.
 	repo    task.Repository
 	setting task.Setting
@@ -86,7 +88,15 @@ func (g *ground) total(episodes []task.Episode) *task.Total { return task.TotalO
 
 // judge scores a tree on the held-out cases. A repository may have none, and then gets a fresh reading.
 func (g *ground) judge(ctx context.Context, key, tree string) (task.Result, error) {
-	if g.repo == nil {
+	if g.interactive {
+		episodes, err := g.lab.Episodes(ctx, key, task.Batch{Task: g.Task, Program: task.Program{Tree: tree, ByCase: true}, Cases: g.Cases[task.Heldout]})
+		if err != nil {
+			return task.Result{}, err
+		}
+		result := g.lab.Result(g.Task, tree, episodes)
+		result.Interactive = true
+		return result, nil
+	} else if g.repo == nil {
 		return g.lab.Play(ctx, key, g.Task, tree, g.Cases[task.Heldout])
 	}
 	change, err := g.change(ctx, tree)
@@ -133,7 +143,7 @@ func prepare(ctx context.Context, l *lab.Lab, plan Plan) (grounds []*ground, c *
 		if err != nil {
 			return nil, nil, err
 		}
-		grounds = append(grounds, &ground{Task: t, lab: l, start: start, threshold: cmp.Or(plan.Threshold, 1)})
+		grounds = append(grounds, &ground{Task: t, lab: l, start: start, threshold: cmp.Or(plan.Threshold, 1), interactive: plan.Interactive})
 	}
 	return grounds, nil, nil
 }

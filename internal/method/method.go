@@ -65,7 +65,9 @@ type Options struct {
 	Control    bool
 	MostSkills int
 	Practice   bool
-	Revisions  int
+	// Interactive gives each held-out case an attempt of its own. It implies Practice.
+	Interactive bool
+	Revisions   int
 	// Adapter is the version of ADAPTER.md under evaluation, if one is.
 	Adapter string
 }

@@ -110,7 +110,7 @@ func (s *study) brief(key, role string, g *ground, from string, number int, unpr
 		// A verifier is an actor that is sparing.
 		d.Prompt = render(strings.Replace(role, lab.Verifier, lab.Actor, 1)+".md", map[string]any{
 			"Feedback": s.lab.Feedback(), "Repository": g.repo != nil, "Dev": task.FormatCases(g.Cases[task.Dev]),
-			"Unpractised": unpractised, "Sparing": role == lab.Verifier, "Means": task.MeansOf(s.lab.Benchmark, g.Task),
+			"Unpractised": unpractised, "Sparing": role == lab.Verifier, "Interactive": g.interactive, "Means": task.MeansOf(s.lab.Benchmark, g.Task),
 		})
 	}
 	if g.repo != nil {

@@ -22,7 +22,11 @@ func transfer(ctx context.Context, s *study) ([]entry, error) {
 			entries = append(entries, entry{ground: g, arm: cmp.Or(edition.Tag, "library"), skills: edition.Skills})
 		}
 	}
-	works, err := s.act(ctx, stints...)
+	act := s.act
+	if s.Interactive {
+		act = s.interact
+	}
+	works, err := act(ctx, stints...)
 	for i, work := range works {
 		entries[i].work = work
 	}

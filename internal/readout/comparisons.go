@@ -20,7 +20,7 @@ func Comparison(w io.Writer, a, b string, c compare.Comparison) {
 	fmt.Fprintf(w, "A: %s\nB: %s\n", Line(a), Line(b))
 	for _, p := range c.Tasks {
 		about := []string{Count(p.Cases, string(p.Split)+" case")}
-		if ca, cb := conditions(p.Conditions[0]), conditions(p.Conditions[1]); ca != cb {
+		if ca, cb := strings.TrimPrefix(conditions(p.Conditions[0]), ", "), strings.TrimPrefix(conditions(p.Conditions[1]), ", "); ca != cb {
 			about = append(about, "A "+ca, "B "+cb)
 		} else if ca != "" {
 			about = append(about, ca)

@@ -74,6 +74,9 @@ func conditions(c task.Conditions) string {
 	if c.Feedback != "" && c.Feedback != task.FeedbackFull {
 		text += ", feedback " + c.Feedback
 	}
+	if c.Interactive {
+		text += ", INTERACTIVE"
+	}
 	return text
 }
 

@@ -26,6 +26,8 @@ type Conditions struct {
 	Prompts map[string]string `json:"prompts,omitempty"`
 	// Hints counts those that a person gave to the run's attempts.
 	Hints int `json:"hints,omitempty"`
+	// Interactive is true if each case's program was written by an agent who saw that case.
+	Interactive bool `json:"interactive,omitempty"`
 	// External is true if an agent worked outside etude.
 	External bool   `json:"external,omitempty"`
 	Sandbox  string `json:"sandbox"`

@@ -43,12 +43,20 @@ func (t Task) SplitOf(c Case) Split {
 	return Heldout
 }
 
+// Only returns the task as an interactive attempt has it: with one case, which is open.
+func (t Task) Only(c Case) Task {
+	t.Cases = map[Split][]Case{Dev: {c}}
+	return t
+}
+
 // A Program is a git tree, checked out for playing.
 type Program struct {
 	Tree string
 	// Dir holds the tree's files, and nothing writes to it while it is played. A
 	// Repository checks out its own.
 	Dir string
+	// ByCase is true if the tree holds each case's program, in a folder of that name. A benchmark never sees one.
+	ByCase bool
 }
 
 // IDs lists the tasks' names.
