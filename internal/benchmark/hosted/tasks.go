@@ -17,8 +17,6 @@ type listing struct{ id, instruction, success, note string }
 
 const dropping = " They start\n0.01 m above the table and drop onto it in the first two ticks."
 
-const liberoSuccess = "that has been done. If it puts one object on another, the first\nmust touch from above, with their centres within 0.03 m sideways, and may still be\nheld. If it moves a knob, a door or a drawer, that must pass a set point of its travel"
-
 var listings = []listing{
 	{
 		"robosuite/cube_lifting", "Lift the red cube off the table.",
@@ -102,7 +100,7 @@ print(get_task_context().language)
 
 // Guide implements task.Benchmark.
 func (b *Benchmark) Guide(t task.Task) map[string]string {
-	l := listing{success: liberoSuccess}
+	l := listing{success: liberoSuccess(b.instructed(t).Instruction)}
 	if at := slices.IndexFunc(listings, func(l listing) bool { return l.id == t.ID }); at >= 0 {
 		l = listings[at]
 	}

@@ -1,0 +1,36 @@
+package hosted
+
+import "regexp"
+
+// liberoRules word LIBERO's predicates. They are chosen by the instruction, since the goal itself is not for agents.
+var liberoRules = []struct {
+	when *regexp.Regexp
+	rule string
+}{
+	{
+		regexp.MustCompile(`(?i)\b(put|place|stack|set|move)\b.*\bon(to)?\b`),
+		"One object is on another if it touches from above, with their centres within 0.03 m\nsideways; on furniture or the stove, if it is within a region. It may still be held",
+	},
+	{
+		regexp.MustCompile(`(?i)\b(open|close|shut|pull)\b.*\b(drawer|layer)\b|\bdrawer\b.*\b(close|shut)\b`),
+		"A drawer is open once it is 0.14 m out, and closed only when it is all the way in",
+	},
+	{
+		regexp.MustCompile(`(?i)\b(open|close|shut)\b.*\bmicrowave\b|\bmicrowave\b.*\b(close|shut)\b`),
+		"The microwave is open once its door has swung 1.3 rad, and closed only when it is shut",
+	},
+	{
+		regexp.MustCompile(`(?i)\b(turn|switch)\b.*\bstove\b`),
+		"The stove is on once its knob has turned 0.5 rad, and off only when it is all the way back",
+	},
+}
+
+func liberoSuccess(instruction string) string {
+	text := "that has been done"
+	for _, r := range liberoRules {
+		if r.when.MatchString(instruction) {
+			text += ".\n" + r.rule
+		}
+	}
+	return text
+}
