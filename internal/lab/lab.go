@@ -6,8 +6,6 @@ package lab
 import (
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -78,10 +76,6 @@ type Lab struct {
 
 // Open starts the run's clock.
 func Open(ctx context.Context, options Options) (*Lab, error) {
-	// A killed run has withdrawn nothing.
-	if err := os.RemoveAll(filepath.Join(options.Store.Dir, waitingDir)); err != nil {
-		return nil, err
-	}
 	news := &bulletin{Progress: options.Progress, lines: map[string]string{}}
 	options.Progress = news
 	l := &Lab{Options: options, desks: semaphore.NewWeighted(int64(options.Agents))}

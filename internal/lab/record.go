@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -68,6 +69,10 @@ func (m Manifest) outgrew(recorded Manifest) bool {
 
 // Enrol records what a new run is, or checks that a resumed one is still that.
 func Enrol(ctx context.Context, s *store.Store, manifest Manifest) (resumed bool, err error) {
+	// A killed run has withdrawn nothing, and from now on it counts as running.
+	if err := os.RemoveAll(filepath.Join(s.Dir, waitingDir)); err != nil {
+		return false, err
+	}
 	var recorded Manifest
 	if resumed, err = s.Step(ctx, manifestKey, &recorded); err != nil {
 		return false, err

@@ -82,6 +82,8 @@ func verdict(pairs []task.Pair, more bool) (task.Verdict, string) {
 		return task.Provisional, "a fresh agent reproduced the fix"
 	case pairs[0].Outscored || pairs[0].Halved:
 		return task.Provisional, "it won one pair, and no second in the same way"
+	case lead > rounding:
+		return task.Provisional, "a fresh agent reproduced the fix and led the control, but on too few cases to rule out luck"
 	}
 	return task.Provisional, "a fresh agent reproduced the fix, but did not beat the control"
 }

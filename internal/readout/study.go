@@ -148,8 +148,5 @@ func Arms(w io.Writer, s task.Study) {
 }
 
 func cost(u task.Usage) string {
-	if t := u.Tokens; t.Total() > 0 {
-		return fmt.Sprintf("%s (%d cached, %d output)", Spending(u), t.CacheRead, t.Output)
-	}
-	return Spending(u)
+	return strings.Replace(Spending(u), " tokens", fmt.Sprintf(" tokens (%d cached, %d output)", u.Tokens.CacheRead, u.Tokens.Output), 1)
 }
