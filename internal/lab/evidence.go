@@ -13,7 +13,7 @@ import (
 // pooled is a Renderer whose pictures take turns with episodes.
 type pooled struct {
 	task.Renderer
-	pool *pool.Local
+	pool pool.Pool
 }
 
 func (p pooled) Frame(ctx context.Context, t task.Task, states []byte, camera string, shot task.Shot) (png []byte, marked bool, err error) {

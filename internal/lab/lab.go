@@ -36,7 +36,7 @@ type Progress interface {
 type Options struct {
 	Store     *store.Store
 	Benchmark task.Benchmark
-	Pool      *pool.Local
+	Pool      pool.Pool
 	Progress  Progress
 	Budget    Budget
 

@@ -1,4 +1,3 @@
-// Package pool decides where and when episodes run.
 package pool
 
 import (
