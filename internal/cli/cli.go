@@ -56,7 +56,7 @@ func Main() int {
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
 		demoCommand(progress), initCommand(), runCommand(progress), autoresearchCommand(progress),
-		tryCommand(progress), judgeCommand(progress), openCommand(progress),
+		tryCommand(progress), judgeCommand(progress), openCommand(progress), serveCommand(progress),
 		tasksCommand(progress), runsCommand(), showCommand(progress), compareCommand(progress), verifyCommand(progress),
 		skillsCommand(), setupCommand(progress), doctorCommand(), pythonCommand(progress),
 	)

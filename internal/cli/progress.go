@@ -54,10 +54,13 @@ func newProgress(out *os.File) *progress {
 	return p
 }
 
-func (p *progress) Say(line string) {
+func (p *progress) Say(line string) { p.Quote(readout.Line(line)) }
+
+// Quote keeps a text's lines and indents.
+func (p *progress) Quote(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.redraw(readout.Line(line) + "\n")
+	p.redraw(readout.Plain(text) + "\n")
 }
 
 func (p *progress) Status(key, text string) {

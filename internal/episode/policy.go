@@ -26,6 +26,8 @@ type Policy struct {
 	Patience time.Duration
 	// Recorded, if set, picks what the trace describes of an observation.
 	Recorded func(obs any) any
+	// Printed, if set, gets what the policy printed, after each Act and at its end.
+	Printed func(text string)
 
 	program *program
 	shelf   *shelf
@@ -77,12 +79,12 @@ func (p *Policy) Act(obs any) (actions any, ok bool) {
 			return nil, false
 		}
 	}
-	reply := p.ask(obs)
+	reply := p.ask(wire.Map{"obs": p.shelf.stow(obs)})
 	if p.Recorded != nil {
 		obs = p.Recorded(obs)
 	}
 	actions = reply["actions"]
-	p.record.add(obs, actions, int(wire.Get[int64](reply, "line")), p.program.output.take())
+	p.record.add(obs, actions, int(wire.Get[int64](reply, "line")), p.takePrints())
 	switch {
 	case reply == nil, p.program.output.flooded():
 	case isNothing(actions):
@@ -94,8 +96,23 @@ func (p *Policy) Act(obs any) (actions any, ok bool) {
 	return nil, false
 }
 
+// AwaitImport finds a Fault in the policy's import, as its first Act would.
+func (p *Policy) AwaitImport() {
+	if !p.ended && p.ask(wire.Map{}) == nil {
+		p.stop(true)
+	}
+}
+
+func (p *Policy) takePrints() string {
+	text := p.program.output.take()
+	if text != "" && p.Printed != nil {
+		p.Printed(text)
+	}
+	return text
+}
+
 // ask returns the policy's answer, or nil once the ending says why there is none.
-func (p *Policy) ask(obs any) wire.Map {
+func (p *Policy) ask(message wire.Map) wire.Map {
 	allowed, spare := p.limits.Wall, time.Duration(0)
 	if 0 < p.Patience && p.Patience < p.program.wall {
 		allowed, spare = p.Patience, p.program.wall-p.Patience
@@ -103,7 +120,7 @@ func (p *Policy) ask(obs any) wire.Map {
 	p.program.wall -= spare
 	defer func() { p.program.wall += spare }()
 
-	reply, err := p.program.exchange(wire.Map{"obs": p.shelf.stow(obs)})
+	reply, err := p.program.exchange(message)
 	switch op := wire.Get[string](reply, "op"); {
 	case op == "act":
 		return reply
@@ -153,7 +170,7 @@ func (p *Policy) End() (task.Trace, Fault) {
 
 func (p *Policy) stop(inAct bool) {
 	p.ended, p.ending.exit = true, p.program.stop()
-	p.trace.Output, p.ending.flooded = p.program.output.take(), p.program.output.flooded()
+	p.trace.Output, p.ending.flooded = p.takePrints(), p.program.output.flooded()
 	p.program.close()
 	_ = p.shelf.file.Close()
 	// A script may simply end, but a policy that does has left act unanswered.

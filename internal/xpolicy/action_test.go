@@ -196,7 +196,7 @@ func TestRedAndBlue(t *testing.T) {
 	for want, got := range map[string]wire.Array{
 		"[3 5 3] [0 0 254]": wire.Get[wire.Array](obs, "vision", "plain", "rgb"), "[3 5 3] [254 0 0]": wire.Get[wire.Array](obs, "vision", "marked"),
 	} {
-		if fmt.Sprint(got.Shape, got.Data[42:]) != want {
+		if fmt.Sprintf("%d %d", got.Shape, got.Data[42:]) != want {
 			t.Errorf("got %v, want %s", got, want)
 		}
 	}

@@ -37,7 +37,7 @@ type Episode struct {
 }
 
 // NewEpisode begins an episode that needs no client: call Next, then End. Of the
-// hooks, only Acted and Failed run.
+// hooks, only Acted, Printed and Failed run.
 func (s *Server) NewEpisode(ctx context.Context) *Episode { return &Episode{ctx: ctx, server: s} }
 
 // Next returns the actions to play after an observation: at least one, whatever
@@ -80,6 +80,9 @@ func (e *Episode) ask(r robot) {
 		if e.policy, err = e.server.Player.Policy(e.ctx, e.server.Program); err == nil {
 			e.policy.Patience = cmp.Or(e.server.Patience, DefaultPatience)
 			e.policy.Recorded = func(obs any) any { return wire.Get[any](obs, "state") }
+			if e.server.Printed != nil {
+				e.policy.Printed = func(text string) { e.server.Printed(e, text) }
+			}
 		}
 	}
 	if err != nil {

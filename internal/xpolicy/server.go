@@ -31,7 +31,7 @@ const (
 	maxWaiting = 16
 )
 
-// A Server's fields are set before Serve. Hooks may be nil. Those of different
+// A Server has its fields set before Serve. Hooks may be nil. Those of different
 // episodes may run at once, and the client waits for them.
 type Server struct {
 	Player  episode.Player
@@ -47,6 +47,8 @@ type Server struct {
 	Observed func(e *Episode, obs wire.Map)
 	// Acted sees each chunk as it is sent, and the observation that it answers.
 	Acted func(e *Episode, obs wire.Map, actions []Action)
+	// Printed gets what a policy printed, after each act.
+	Printed func(e *Episode, text string)
 	// Failed hears at once of an episode's Fault or Err.
 	Failed func(e *Episode)
 	// Ended gets each episode at its end: a reset, a trial_end, Session.End, the

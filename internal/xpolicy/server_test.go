@@ -125,8 +125,8 @@ func TestHooksFollowEachEpisode(t *testing.T) {
 	var told []string
 	tell := func(e *Episode, what ...any) { told = append(told, fmt.Sprint(e.Tag, what)) }
 	s.Calls = map[string]func(*Session, any) (any, error){
-		"begin": func(s *Session, layout any) (any, error) { s.Begin(0).Tag = layout; return nil, nil },
-		"end":   func(s *Session, _ any) (any, error) { return s.End(0).Actions, nil },
+		"begin": func(s *Session, layout any) (any, error) { s.Begin(0).Tag = layout; return layout, nil }, //nolint:unparam // the hook's type
+		"end":   func(s *Session, _ any) (any, error) { e := s.End(0); return e.Actions, e.Err },
 	}
 	s.Observed = func(e *Episode, obs wire.Map) { tell(e, slices.Sorted(maps.Keys(obs))) }
 	s.Acted = func(e *Episode, _ wire.Map, actions []Action) { tell(e, actions) }

@@ -47,7 +47,8 @@ def serve(channel: wire.Channel, folder: str, entry: str) -> NoReturn:
         act = getattr(_load(folder, entry), "act", None)
         line = getattr(getattr(act, "__code__", None), "co_firstlineno", 0)
         while callable(act) and not client.forked:
-            actions = act(wire.unpack(channel.receive(), _build)["obs"])
+            message = wire.unpack(channel.receive(), _build)
+            actions = act(message["obs"]) if message else None  # or etude only awaits the import
             if not client.forked:
                 client.send({"op": "act", "actions": actions, "line": line})
     except BaseException as error:
