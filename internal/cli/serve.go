@@ -133,7 +133,6 @@ func narrate(ctx context.Context, p *progress, s *xpolicy.Server) {
 		lead := label(e) + " | "
 		p.Quote(lead + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n"+lead))
 	}
-	s.Acted = func(e *xpolicy.Episode, _ map[string]any, _ []xpolicy.Action) { label(e) }
 	s.Failed = func(e *xpolicy.Episode) {
 		what, why := string(e.Fault.Outcome), e.Fault.Cause
 		if e.Err != nil {

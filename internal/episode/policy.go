@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"etude/internal/episode/wire"
+	"etude/internal/sandbox"
+	"etude/internal/setup"
 	"etude/internal/task"
 )
 
@@ -48,9 +50,11 @@ func (p Player) Policy(ctx context.Context, prog task.Program) (*Policy, error) 
 	if err != nil {
 		return nil, &task.HostFailure{Err: err}
 	}
-	program, err := p.start(ctx, prog.Dir, shelf.file)
+	program, err := p.start(ctx, prog.Dir, func(spec *sandbox.Spec) {
+		spec.Files, spec.Env = append(spec.Files, shelf.file), append(spec.Env, setup.KeepMemory...)
+	})
 	if err != nil {
-		_ = shelf.file.Close()
+		shelf.close()
 		return nil, err
 	}
 	if err = program.awaitReady(); err == nil {
@@ -60,7 +64,7 @@ func (p Player) Policy(ctx context.Context, prog task.Program) (*Policy, error) 
 	}
 	if err != nil {
 		program.close()
-		_ = shelf.file.Close()
+		shelf.close()
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return &Policy{program: program, shelf: shelf, limits: p.Limits}, nil
@@ -123,6 +127,7 @@ func (p *Policy) ask(message wire.Map) wire.Map {
 	reply, err := p.program.exchange(message)
 	switch op := wire.Get[string](reply, "op"); {
 	case op == "act":
+		p.shelf.free = uint64(wire.Get[int64](reply, "free"))
 		return reply
 	case op != "end":
 		p.ending.lose(p.program, cmp.Or(err, wire.ErrMalformed), allowed)
@@ -172,7 +177,7 @@ func (p *Policy) stop(inAct bool) {
 	p.ended, p.ending.exit = true, p.program.stop()
 	p.trace.Output, p.ending.flooded = p.takePrints(), p.program.output.flooded()
 	p.program.close()
-	_ = p.shelf.file.Close()
+	p.shelf.close()
 	// A script may simply end, but a policy that does has left act unanswered.
 	if outcome, cause := p.ending.judge(nil); outcome != task.Fail {
 		p.fault = Fault{outcome, cause}

@@ -9,11 +9,12 @@ import (
 	"etude/internal/episode/wire"
 )
 
-// Large arrays reach a policy through a file in memory, which costs half the
-// copies that its channel would, and no turns between the two processes.
+// Large arrays reach a policy through shared memory. python/etude/program/shelf.py
+// is the other side, which says in what part of it the next observation may go.
 const (
 	largeBytes = 32 << 10
-	shelfBytes = 64 << 20
+	partBytes  = 32 << 20
+	parts      = 3
 )
 
 // A Foreign is an array in an observation, of a numpy type that wire lacks, such as "<u2".
@@ -23,10 +24,11 @@ type Foreign struct {
 	Data  []byte
 }
 
-// A shelf holds one observation's large arrays. Nothing is ever read back from it.
+// A shelf holds observations' large arrays. Nothing is ever read back from it.
 type shelf struct {
-	file *os.File
-	used int
+	file   *os.File
+	memory []byte
+	free   uint64 // a part
 }
 
 func newShelf() (*shelf, error) {
@@ -35,28 +37,37 @@ func newShelf() (*shelf, error) {
 		return nil, err
 	}
 	file := os.NewFile(uintptr(fd), "observation")
-	if err = file.Truncate(shelfBytes); err == nil {
-		// Or a policy could keep in it memory that nobody counts.
+	s := &shelf{file: file}
+	if err = file.Truncate(parts * partBytes); err == nil {
+		// Or a policy could grow it past its limits, or shrink it from under etude.
 		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_GROW|unix.F_SEAL_SHRINK|unix.F_SEAL_SEAL)
+	}
+	if err == nil {
+		s.memory, err = unix.Mmap(fd, 0, parts*partBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &shelf{file: file}, nil
+	return s, nil
 }
 
-// stow returns an observation as python/etude/program/policy.py reads it.
+func (s *shelf) close() {
+	_ = unix.Munmap(s.memory)
+	_ = s.file.Close()
+}
+
+// stow returns an observation as the other side reads it.
 func (s *shelf) stow(obs any) any {
-	s.used = 0
+	at := int(s.free%parts) * partBytes
+	end := at + partBytes
 	return mapArrays(obs, func(array Foreign) any {
 		fields := wire.Map{wire.TypeKey: "ndarray", "type": array.Type, "shape": append([]int{}, array.Shape...)}
-		if size := len(array.Data); size >= largeBytes && s.used+size <= shelfBytes {
-			if _, err := s.file.WriteAt(array.Data, int64(s.used)); err == nil {
-				fields["at"], s.used = s.used, s.used+size
-				return fields
-			}
+		if size := len(array.Data); size >= largeBytes && at+size <= end {
+			fields["at"] = at
+			at += (copy(s.memory[at:], array.Data) + 63) &^ 63 // aligned for any type
+		} else {
+			fields["data"] = append([]byte{}, array.Data...)
 		}
-		fields["data"] = append([]byte{}, array.Data...)
 		return fields
 	})
 }

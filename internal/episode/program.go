@@ -26,7 +26,7 @@ type program struct {
 	wall time.Duration
 }
 
-func (p Player) start(ctx context.Context, dir string, files ...*os.File) (*program, error) {
+func (p Player) start(ctx context.Context, dir string, adjust ...func(*sandbox.Spec)) (*program, error) {
 	channel, far, err := sandbox.SocketPair()
 	if err != nil {
 		return nil, &task.HostFailure{Err: err}
@@ -43,7 +43,10 @@ func (p Player) start(ctx context.Context, dir string, files ...*os.File) (*prog
 	spec.Mounts = append(spec.Mounts, folder)
 	spec.Hide = append(spec.Hide, p.Hide...)
 	spec.Limits = p.Limits.sandbox()
-	spec.Stdout, spec.Stderr, spec.Files = prints, prints, append([]*os.File{far}, files...)
+	spec.Stdout, spec.Stderr, spec.Files = prints, prints, []*os.File{far}
+	for _, each := range adjust {
+		each(&spec)
+	}
 	process, err := p.Sandbox.Start(ctx, spec)
 	if err != nil {
 		if said := out.take(); said != "" && ctx.Err() == nil {

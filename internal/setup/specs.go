@@ -13,8 +13,8 @@ import (
 // oneCore keeps each process on one core, and its arithmetic in one order.
 var oneCore = []string{"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "PYTHONHASHSEED=0"}
 
-// keepMemory has malloc reuse the pages of images, where it would fault in new ones for each.
-var keepMemory = []string{"MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TRIM_THRESHOLD_=134217728", "MALLOC_ARENA_MAX=1"}
+// KeepMemory has malloc reuse the pages of images, where it would fault in new ones for each.
+var KeepMemory = []string{"MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TRIM_THRESHOLD_=134217728", "MALLOC_ARENA_MAX=1"}
 
 // Show lets a sandbox run Python with the environment's packages, but none of
 // etude's code. It returns the folder for PYTHONPATH.
@@ -52,7 +52,7 @@ func (e Environment) ProgramSpec(box sandbox.Sandbox) sandbox.Spec {
 // graphics drivers, with etude's packages in place of theirs.
 func (e Environment) HostEnv() []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "PYTHON") })
-	return slices.Concat(inherited, oneCore, keepMemory, []string{
+	return slices.Concat(inherited, oneCore, KeepMemory, []string{
 		"PYTHONPATH=" + e.Code + ":" + e.Packages, "PYTHONDONTWRITEBYTECODE=1",
 		"MUJOCO_GL=" + cmp.Or(os.Getenv("MUJOCO_GL"), "egl"), "LP_NUM_THREADS=0",
 	})

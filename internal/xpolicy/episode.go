@@ -31,6 +31,7 @@ type Episode struct {
 	server *Server
 	policy *episode.Policy
 	obs    wire.Map // the latest
+	frame  frame    // which holds it
 	queue  []Action // what is left of the policy's last chunk
 	last   Action
 	over   bool

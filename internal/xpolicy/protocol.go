@@ -17,9 +17,11 @@ type refusal struct {
 }
 
 // respond carries out a request, and returns its reply's type and payload.
-func (s *Session) respond(request wire.Map) (string, wire.Map, error) {
+func (s *Session) respond(request wire.Map, f frame) (string, wire.Map, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.frame = f
+	defer s.recycle()
 	started, payload := time.Now(), wire.Get[wire.Map](request, "payload")
 	timed := func(reply wire.Map) wire.Map {
 		reply["latency_ms"] = time.Since(started).Seconds() * 1000

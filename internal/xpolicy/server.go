@@ -3,7 +3,6 @@
 package xpolicy
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -111,7 +110,7 @@ func (v *service) accept(w http.ResponseWriter, r *http.Request) {
 	conn.SetReadLimit(maxMessageBytes)
 
 	// Pings are answered only while someone reads, so another goroutine does the work.
-	requests := make(chan []byte, maxWaiting)
+	requests := make(chan frame, maxWaiting)
 	go func() {
 		defer close(requests)
 		receive(conn, requests)
@@ -123,30 +122,6 @@ func (v *service) accept(w http.ResponseWriter, r *http.Request) {
 			_ = conn.Close(websocket.StatusNormalClosure, "")
 		} else {
 			_ = conn.Write(context.Background(), websocket.MessageBinary, reply)
-		}
-	}
-}
-
-// receive passes on binary messages until the connection ends.
-func receive(conn *websocket.Conn, requests chan<- []byte) {
-	const small = 16 << 10
-	large := 0 // the last observation's size, which the next will have too
-	for {
-		kind, reader, err := conn.Reader(context.Background())
-		if err != nil {
-			return
-		}
-		var message bytes.Buffer
-		if _, err = io.CopyN(&message, reader, small); err == nil {
-			message.Grow(large)
-			_, err = message.ReadFrom(reader)
-			large = message.Len()
-		}
-		if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a message cut short
-			return
-		}
-		if kind == websocket.MessageBinary {
-			requests <- message.Bytes()
 		}
 	}
 }
@@ -165,8 +140,8 @@ func (c *connection) leave(forGood bool) {
 }
 
 // answer returns nil for a request to close.
-func (c *connection) answer(data []byte) []byte {
-	decoded, err := Decode(data)
+func (c *connection) answer(data frame) []byte {
+	decoded, err := Decode(data.Bytes())
 	request, _ := decoded.(wire.Map)
 	if err == nil && (request["message_type"] == nil || request["message_id"] == nil || request["evaluation_id"] == nil) {
 		err = errors.New("a request is a map with message_type, message_id and evaluation_id")
@@ -189,7 +164,7 @@ func (c *connection) answer(data []byte) []byte {
 		return nil
 	}
 	return c.replies.once([2]string{evaluation, id(request, "message_id")}, func() []byte {
-		kind, payload, err := c.client.respond(request)
+		kind, payload, err := c.client.respond(request, data)
 		return c.reply(request, kind, payload, err)
 	})
 }

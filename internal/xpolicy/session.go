@@ -28,6 +28,9 @@ type Session struct {
 	batch    []int      // those last observed together
 	unnamed  []wire.Map // a batch without env_idx, which the next request must name
 	round    round
+
+	frame, unnamedFrame frame   // the request's, and the unnamed batch's
+	frames              []frame // earlier ones that are not yet spare
 }
 
 // A round is an older client's batch: an infer for each env, all with the same step.
@@ -70,14 +73,14 @@ func (s *Session) reset() {
 
 func envOf(obs wire.Map) int { return int(wire.Get[int64](obs, "env_idx")) }
 
-func (s *Session) observe(env int, obs wire.Map) error {
+func (s *Session) observe(env int, obs wire.Map, f frame) error {
 	e := s.episodes[env]
 	if e == nil && len(s.episodes) >= maxEnvs {
 		return fmt.Errorf("a client may have at most %d environments", maxEnvs)
 	} else if e == nil {
 		e = s.Begin(env)
 	}
-	if e.obs = obs; s.server.Observed != nil {
+	if e.obs, e.frame = obs, f; s.server.Observed != nil {
 		s.server.Observed(e, obs)
 	}
 	return nil
@@ -89,7 +92,7 @@ func (s *Session) updateObs(given any) error {
 		return errors.New("an observation must be a map")
 	}
 	s.latest = envOf(obs)
-	return s.observe(s.latest, obs)
+	return s.observe(s.latest, obs, s.frame)
 }
 
 func (s *Session) updateBatch(given any) error {
@@ -106,15 +109,15 @@ func (s *Session) updateBatch(given any) error {
 		for i := range envs {
 			envs[i] = i
 		}
-		s.unnamed = batch
+		s.unnamed, s.unnamedFrame = batch, s.frame
 		return nil
 	}
-	return s.observeAll(envs, batch)
+	return s.observeAll(envs, batch, s.frame)
 }
 
-func (s *Session) observeAll(envs []int, batch []wire.Map) (err error) {
+func (s *Session) observeAll(envs []int, batch []wire.Map, f frame) (err error) {
 	for i := 0; err == nil && i < len(envs); i++ {
-		err = s.observe(envs[i], batch[i])
+		err = s.observe(envs[i], batch[i], f)
 	}
 	return err
 }
@@ -190,7 +193,7 @@ func (s *Session) getBatch(given any) (any, error) {
 		if len(unnamed) != len(envs) {
 			return nil, fmt.Errorf("the batch has %d observations without env_idx, for %d environments", len(unnamed), len(envs))
 		}
-		if err := s.observeAll(envs, unnamed); err != nil {
+		if err := s.observeAll(envs, unnamed, s.unnamedFrame); err != nil {
 			return nil, err
 		}
 		s.batch, s.unnamed = envs, nil

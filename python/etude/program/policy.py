@@ -3,18 +3,15 @@
 import importlib.util
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
-import numpy as np
-
 from etude import wire
 from etude.program.client import Client
 from etude.program.report import describe
-
-# Holds an observation's large arrays: see internal/episode/policy_arrays.go.
-_SHELF_FD = 4
+from etude.program.shelf import Shelf
 
 
 def _load(folder: str, entry: str) -> ModuleType:
@@ -28,29 +25,21 @@ def _load(folder: str, entry: str) -> ModuleType:
     return module
 
 
-def _build(fields: wire.Message) -> Any:
-    """Give the policy arrays that it may keep and change."""
-    if fields.get(wire.TYPE_KEY) != "ndarray":
-        return fields
-    if "data" in fields:
-        return np.ndarray(fields["shape"], fields["type"], fields["data"]).copy()
-    array = np.empty(fields["shape"], fields["type"])
-    os.preadv(_SHELF_FD, [array.data], fields["at"])
-    return array
+def _answer(act: Callable[[Any], Any], message: wire.Message) -> Any:
+    return act(message["obs"]) if message else None  # or etude only awaits the import
 
 
 def serve(channel: wire.Channel, folder: str, entry: str) -> NoReturn:
     client = Client(channel, folder)
-    os.set_inheritable(_SHELF_FD, False)
+    shelf = Shelf()
     end: wire.Message = {"op": "end"}
     try:
         act = getattr(_load(folder, entry), "act", None)
         line = getattr(getattr(act, "__code__", None), "co_firstlineno", 0)
         while callable(act) and not client.forked:
-            message = wire.unpack(channel.receive(), _build)
-            actions = act(message["obs"]) if message else None  # or etude only awaits the import
+            actions = _answer(act, wire.unpack(channel.receive(), shelf.build))
             if not client.forked:
-                client.send({"op": "act", "actions": actions, "line": line})
+                client.send({"op": "act", "actions": actions, "line": line, "free": shelf.free()})
     except BaseException as error:
         end |= describe(error, folder)
     if not client.forked:
