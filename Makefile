@@ -60,8 +60,9 @@ lint: .tools/lint/bin/golangci-lint .tools/python/installed
 	.tools/python/bin/ruff format --check
 	$(PYTHON) -m mypy $(PYTHON_SOURCE)
 
-bench: setup
+bench: setup .tools/python/installed
 	bench/episodes
+	bench/serve
 	python3 bench/trials.py
 	go run ./bench/racing
 	go run ./bench/library
