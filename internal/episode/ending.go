@@ -28,6 +28,8 @@ type ending struct {
 	flooded    bool
 	outOfTicks bool
 	solved     bool
+	// said is the host's own word for why the task is unsolved.
+	said string
 }
 
 func (e *ending) cut(outcome task.Outcome, format string, args ...any) {
@@ -70,7 +72,7 @@ func (e *ending) judge(calls []task.Call) (task.Outcome, string) {
 	case e.solved:
 		return task.Pass, ""
 	case e.outOfTicks:
-		return task.Timeout, "ran out of ticks" + faults(calls, -1)
+		return task.Timeout, "ran out of ticks" + e.why() + faults(calls, -1)
 	case e.exception != "":
 		return task.Crash, e.exception + blame(calls)
 	case e.vanished && e.exit.Signal != 0:
@@ -78,7 +80,14 @@ func (e *ending) judge(calls []task.Call) (task.Outcome, string) {
 	case e.vanished && e.exit.Code != 0:
 		return task.Crash, fmt.Sprintf("exited with status %d", e.exit.Code)
 	}
-	return task.Fail, "ended with the task unsolved" + blame(calls)
+	return task.Fail, "ended with the task unsolved" + e.why() + blame(calls)
+}
+
+func (e *ending) why() string {
+	if e.said == "" {
+		return ""
+	}
+	return ": " + e.said
 }
 
 func signalName(signal syscall.Signal) string {

@@ -5,6 +5,7 @@ package episode
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -33,6 +34,9 @@ type Player struct {
 
 // Play plays one episode. Nothing that the program does is an error.
 func (p Player) Play(ctx context.Context, host Host, t task.Task, prog task.Program, c task.Case) (task.Episode, error) {
+	if t.Entry == PolicyEntry {
+		return p.playPolicy(ctx, host, t, prog, c)
+	}
 	r, err := p.begin(ctx, host, t, prog, c)
 	if err != nil {
 		return task.Episode{}, err
@@ -54,11 +58,7 @@ func (p Player) begin(ctx context.Context, host Host, t task.Task, prog task.Pro
 	if err != nil {
 		return nil, err
 	}
-	dev := t.SplitOf(c) == task.Dev
-	scene, err := host.Ask(ctx, wire.Map{
-		"op": "reset", "task": t.ID, "instruction": t.Instruction, "case": string(c),
-		"marks": dev, "events": dev && p.Feedback == task.FeedbackFull,
-	})
+	layout, err := p.Reset(ctx, host, t, c)
 	if err == nil {
 		err = program.awaitReady()
 	}
@@ -66,7 +66,27 @@ func (p Player) begin(ctx context.Context, host Host, t task.Task, prog task.Pro
 		program.close()
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	return &relay{host: host, program: program, layout: api.ParseLayout(scene), limits: p.Limits, played: c, dev: dev}, nil
+	return &relay{host: host, program: program, layout: layout, limits: p.Limits, played: c, dev: t.SplitOf(c) == task.Dev}, nil
+}
+
+// Reset brings a host to the start of a case.
+func (p Player) Reset(ctx context.Context, host Host, t task.Task, c task.Case) (api.Layout, error) {
+	dev := t.SplitOf(c) == task.Dev
+	scene, err := host.Ask(ctx, wire.Map{
+		"op": "reset", "task": t.ID, "instruction": t.Instruction, "case": string(c),
+		"marks": dev, "events": dev && p.Feedback == task.FeedbackFull,
+	})
+	if err != nil {
+		return api.Layout{}, err
+	}
+	layout, err := api.ParseLayout(scene)
+	if err == nil && (layout.Actions != nil) != (t.Entry == PolicyEntry) {
+		err = fmt.Errorf("it is not for a %s", t.Entry)
+	}
+	if err != nil {
+		return layout, task.HostFailuref("the host's answer to reset: %w", err)
+	}
+	return layout, nil
 }
 
 // A relay passes one episode's calls from the program to the host.
@@ -126,17 +146,10 @@ func (r *relay) verdict(ctx context.Context) (task.Episode, error) {
 	r.ending.flooded = r.program.output.flooded()
 	r.ending.solved = wire.Get[bool](verdict, "solved")
 	r.ending.outOfTicks = r.tick >= r.layout.Horizon
-	episode := task.Episode{
-		Case: r.played, Ticks: r.tick, Frames: int(wire.Get[int64](verdict, "frames")),
-		Trace: &trace, States: wire.Get[[]byte](verdict, "states"),
-	}
-	if episode.Outcome, episode.Cause = r.ending.judge(trace.Calls); episode.Outcome == task.Pass {
-		episode.Score = 1
-	}
-	if r.dev && episode.Outcome != task.Invalid {
-		episode.Progress = wire.Get[float64](verdict, "progress")
-	}
-	return episode, nil
+	r.ending.said = hostsCause(verdict)
+	episode := task.Episode{Case: r.played, Ticks: r.tick, Trace: &trace}
+	episode.Outcome, episode.Cause = r.ending.judge(trace.Calls)
+	return conclude(episode, verdict, r.dev), nil
 }
 
 // call returns the answer for the program, which holds nothing else of the host's.
@@ -161,7 +174,7 @@ func (r *relay) call(ctx context.Context, message wire.Map) (wire.Map, error) {
 		r.hostCPU += time.Duration(wire.Get[float64](answer, "cpu_s") * float64(time.Second))
 		reply, call.ServedBy = wire.Get[wire.Map](answer, "reply"), wire.Get[string](answer, "served_by")
 		if wire.Get[bool](answer, "diverged") {
-			r.ending.cut(task.Invalid, "the physics diverged")
+			r.ending.cut(task.Invalid, diverged)
 			reply = wire.Map{"result": wire.Map{"error": wire.Map{"code": "failed", "message": r.ending.cause}}}
 		} else if limit := hostShare * r.limits.CPU; r.hostCPU > limit {
 			r.ending.cut(task.Timeout, "its calls took over %v of CPU time", limit)

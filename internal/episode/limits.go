@@ -34,7 +34,10 @@ func (l Limits) sandbox() sandbox.Limits {
 }
 
 // String words the limits for TASK.md.
-func (l Limits) String() string {
-	return fmt.Sprintf("%d calls, %v of CPU time, %d MB of memory, %d processes and threads, %d MB in /tmp and %d MB of output",
-		maxCalls, l.CPU, l.MemoryMB, maxProcesses, maxDiskMB, maxOutputMB)
+func (l Limits) String() string { return fmt.Sprintf("%d calls, %s", maxCalls, l.Resources()) }
+
+// Resources words those that hold for a policy too.
+func (l Limits) Resources() string {
+	return fmt.Sprintf("%v of CPU time, %d MB of memory, %d processes and threads, %d MB in /tmp and %d MB of output",
+		l.CPU, l.MemoryMB, maxProcesses, maxDiskMB, maxOutputMB)
 }

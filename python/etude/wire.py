@@ -21,15 +21,26 @@ CHANNEL_FD = 3
 TYPE_KEY = "$type"
 
 _ARRAY = 1
-_DTYPES = {b"?": np.bool_, b"B": np.uint8, b"f": np.float32, b"d": np.float64}
-_LETTERS = {np.dtype(dtype): letter for letter, dtype in _DTYPES.items()}
+_DTYPES = {b"?": np.bool_, b"B": np.uint8, b"q": np.int64, b"f": np.float32, b"d": np.float64}
+_LETTERS = {np.dtype(dtype): letter for letter, dtype in _DTYPES.items() if letter != b"q"}
+
+
+def keep_whole(array: NDArray[Any]) -> Any:
+    """Let an array of integers arrive as one. `pack` alone makes floats of it."""
+    if array.dtype.kind in "iu" and array.dtype not in _LETTERS and array.ndim > 0:
+        return _extension(b"q", array.astype(np.int64))
+    return array
 
 
 def _pack_array(array: NDArray[Any]) -> msgpack.ExtType:
     if array.dtype not in _LETTERS:
         with np.errstate(over="ignore"):  # what does not fit becomes inf, which etude refuses
             array = array.astype(np.float64)
-    header = struct.pack(f">cB{array.ndim}I", _LETTERS[array.dtype], array.ndim, *array.shape)
+    return _extension(_LETTERS[array.dtype], array)
+
+
+def _extension(letter: bytes, array: NDArray[Any]) -> msgpack.ExtType:
+    header = struct.pack(f">cB{array.ndim}I", letter, array.ndim, *array.shape)
     return msgpack.ExtType(_ARRAY, header + array.tobytes())
 
 

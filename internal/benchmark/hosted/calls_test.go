@@ -127,9 +127,10 @@ func argument(t *rapid.T, l api.Layout, name string) any {
 
 // The episode goes on from call to call, so that they meet the arm in odd places too.
 func TestWhatPassesTheGuardNeverKillsTheHost(t *testing.T) {
-	scene, err := shared.ask(t.Context(), wire.Map{"op": "reset", "task": stack.ID, "instruction": "", "case": "101", "marks": true, "events": true})
+	scene, err := shared.crew.Ask(t.Context(), wire.Map{"op": "reset", "task": stack.ID, "instruction": "", "case": "101", "marks": true, "events": true})
 	must(t, err)
-	layout := api.ParseLayout(scene)
+	layout, err := api.ParseLayout(scene)
+	must(t, err)
 	for seed := range 12 {
 		for _, call := range robosuiteCalls() {
 			given := rapid.Custom(func(t *rapid.T) wire.Map {
@@ -148,11 +149,11 @@ func TestWhatPassesTheGuardNeverKillsTheHost(t *testing.T) {
 			if checked.Refusal != nil {
 				t.Fatalf("%s is legal, but: %v", call.Name, checked.Refusal)
 			}
-			if _, err := shared.ask(t.Context(), wire.Map{"op": "call", "name": call.Name, "args": checked.Args}); err != nil {
+			if _, err := shared.crew.Ask(t.Context(), wire.Map{"op": "call", "name": call.Name, "args": checked.Args}); err != nil {
 				t.Fatalf("seed %d: %s(%.500v): %v", seed, call.Name, api.Brief(given), err)
 			}
 		}
 	}
-	_, err = shared.ask(t.Context(), wire.Map{"op": "finish"})
+	_, err = shared.crew.Ask(t.Context(), wire.Map{"op": "finish"})
 	must(t, err)
 }

@@ -10,6 +10,7 @@ import (
 
 	"etude/internal/episode"
 	"etude/internal/git"
+	"etude/internal/host"
 	"etude/internal/sandbox"
 	"etude/internal/setup"
 	"etude/internal/task"
@@ -58,6 +59,12 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// warm returns the worker that plays next.
+func warm(t *testing.T) (worker *host.Worker) {
+	must(t, shared.crew.With(t.Context(), lift.ID, func(w *host.Worker) error { worker = w; return nil }))
+	return worker
 }
 
 func example(t *testing.T, of task.Task) string {

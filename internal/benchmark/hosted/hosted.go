@@ -3,18 +3,22 @@ package hosted
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"sync"
+	"time"
 
 	"etude/internal/episode"
-	"etude/internal/episode/wire"
+	"etude/internal/host"
 	"etude/internal/setup"
 	"etude/internal/task"
 )
 
-// A Benchmark keeps as many warm workers as it has been asked for at once.
+// patience bounds any one answer. The longest, a video, takes well under a minute.
+const patience = 5 * time.Minute
+
+// A Benchmark plays robosuite's and LIBERO's tasks.
 type Benchmark struct {
+	host.Painter
+	crew         *host.Crew
 	host         setup.Environment
 	player       episode.Player
 	options      Options
@@ -22,9 +26,6 @@ type Benchmark struct {
 	instructions map[string]string
 	versions     map[string]string
 	packages     map[string]string
-
-	mu   sync.Mutex
-	idle []*worker
 }
 
 // A Setup is all that a Benchmark is opened with.
@@ -52,25 +53,17 @@ func Open(ctx context.Context, s Setup) (_ *Benchmark, err error) {
 		}
 		b.versions["libero"] = b.libero.Version
 	}
-	w, versions, err := b.start(ctx)
+	b.crew, err = host.Muster(ctx, host.Launch{
+		Argv: []string{s.Host.Python.Exe, "-S", "-m", "etude.host"}, Dir: s.Host.Code,
+		// The lean loop calls nothing that numba compiles, and compiling takes seconds.
+		Env:   append(s.Host.HostEnv(), "NUMBA_DISABLE_JIT=1"),
+		Hello: s.Options.hello(b.libero), Patience: patience, Advice: "`etude doctor` checks it",
+	}, b.versions)
 	if err != nil {
 		return nil, err
 	}
-	for name, version := range versions {
-		b.versions[name] = fmt.Sprint(version)
-	}
-	b.idle = []*worker{w}
+	b.Painter = b.crew.Ask
 	return b, nil
-}
-
-// start returns a new worker, and its versions.
-func (b *Benchmark) start(ctx context.Context) (*worker, wire.Map, error) {
-	w, err := startWorker(b.host)
-	if err != nil {
-		return nil, nil, err
-	}
-	versions, err := w.Ask(ctx, b.options.hello(b.libero))
-	return w, versions, err
 }
 
 // Conditions implements task.Benchmark.
@@ -88,66 +81,22 @@ func (b *Benchmark) Conditions() task.Conditions {
 
 // Play implements task.Benchmark, on one worker.
 func (b *Benchmark) Play(ctx context.Context, batch task.Batch, emit func(task.Episode)) error {
-	return b.withWorker(ctx, batch.Task.ID, func(w *worker) error {
-		for _, c := range batch.Cases {
-			played, err := b.player.Play(ctx, w, b.instructed(batch.Task), batch.Program, c)
-			if err != nil {
-				return err
-			}
-			emit(played)
-		}
-		return nil
-	})
+	batch.Task = b.instructed(batch.Task)
+	return b.crew.Play(ctx, b.player, batch, emit, func(w episode.Host) episode.Host { return w })
+}
+
+// Live implements task.Stepper.
+func (b *Benchmark) Live(ctx context.Context, t task.Task, program task.Program, c task.Case) (task.Live, error) {
+	return b.crew.Live(ctx, b.player, host.Description{Task: b.instructed(t)}, program, c)
+}
+
+// Subject implements host.Examinee.
+func (b *Benchmark) Subject(t task.Task) (host.Launch, host.Description) {
+	launch, options := b.crew.Launch, b.options
+	options.Scenes = Scenes[0] // the exam draws a seed of its own
+	launch.Hello = options.hello(b.libero)
+	return launch, host.Description{Task: b.instructed(t), Pictures: b.Cameras(t), Repeatable: true}
 }
 
 // Close implements task.Benchmark. Nothing may be playing.
-func (b *Benchmark) Close() error {
-	for w := b.takeIdle(""); w != nil; w = b.takeIdle("") {
-		w.stop()
-	}
-	return nil
-}
-
-func (b *Benchmark) ask(ctx context.Context, request wire.Map) (answer wire.Map, err error) {
-	err = b.withWorker(ctx, fmt.Sprint(request["task"]), func(w *worker) error {
-		answer, err = w.Ask(ctx, request)
-		return err
-	})
-	return answer, err
-}
-
-// withWorker keeps the worker for later only if all went well.
-func (b *Benchmark) withWorker(ctx context.Context, taskID string, use func(*worker) error) (err error) {
-	w := b.takeIdle(taskID)
-	if w == nil {
-		if w, _, err = b.start(ctx); err != nil {
-			return err
-		}
-	}
-	if err := use(w); err != nil {
-		w.stop()
-		return err
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	w.task, b.idle = taskID, append(b.idle, w)
-	return nil
-}
-
-// takeIdle prefers a worker that has a task's scene loaded, and else takes the latest.
-func (b *Benchmark) takeIdle(taskID string) *worker {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(b.idle) == 0 {
-		return nil
-	}
-	at := len(b.idle) - 1
-	for i, w := range b.idle {
-		if w.task == taskID {
-			at = i
-		}
-	}
-	w := b.idle[at]
-	b.idle = slices.Delete(b.idle, at, at+1)
-	return w
-}
+func (b *Benchmark) Close() error { return b.crew.Close() }

@@ -20,7 +20,7 @@ func TestAMisbehavingProgramLosesOnlyItsEpisode(t *testing.T) {
 	shortCPU := func(l *episode.Limits) { l.CPU = 2 * time.Second }
 	shortWall := func(l *episode.Limits) { l.Wall = time.Second }
 	littleMemory := func(l *episode.Limits) { l.MemoryMB = 300 }
-	worker := shared.idle[0]
+	worker := warm(t)
 	for _, c := range []struct {
 		name, source string
 		limits       func(*episode.Limits)
@@ -71,7 +71,7 @@ func TestAMisbehavingProgramLosesOnlyItsEpisode(t *testing.T) {
 			}
 		})
 	}
-	if len(shared.idle) != 1 || shared.idle[0] != worker {
+	if warm(t) != worker {
 		t.Error("a program cost the worker its life")
 	}
 	wantEnding(t, play(t, example(t, lift)), task.Pass, "")
@@ -96,7 +96,7 @@ func (s shaken) Ask(ctx context.Context, request wire.Map) (wire.Map, error) {
 }
 
 func TestDivergenceIsInvalid(t *testing.T) {
-	e, err := shared.player.Play(t.Context(), shaken{shared.idle[0]}, lift, checkout(t, "program.py", "open_gripper()\nopen_gripper()"), "101")
+	e, err := shared.player.Play(t.Context(), shaken{warm(t)}, lift, checkout(t, "program.py", "open_gripper()\nopen_gripper()"), "101")
 	must(t, err)
 	if wantEnding(t, e, task.Invalid, "the physics diverged"); len(e.Trace.Calls) != 1 || e.Progress != 0 {
 		t.Errorf("%d calls, progress %v", len(e.Trace.Calls), e.Progress)
@@ -106,8 +106,7 @@ func TestDivergenceIsInvalid(t *testing.T) {
 func TestNeitherADeadHostNorAnInterruptionIsAnOutcome(t *testing.T) {
 	batch := task.Batch{Task: lift, Program: checkout(t, "program.py", "import time; time.sleep(999)"), Cases: []task.Case{"101"}}
 	emit := func(e task.Episode) { t.Errorf("got the outcome %s", e.Outcome) }
-	shared.idle[0].process.Kill()
-	shared.idle[0].process.Wait()
+	warm(t).Stop()
 	if err := shared.Play(t.Context(), batch, emit); !task.IsHostFailure(err) {
 		t.Errorf("a dead host: %v", err)
 	}

@@ -94,7 +94,7 @@ func (o Options) Check(tasks []task.Task) (key string, err error) {
 func (o Options) hello(libero Libero) wire.Map {
 	width, height := o.size()
 	return wire.Map{
-		"op": "hello", "perception": o.Perception, "robot": o.Robot, "ticks": o.Ticks, "width": width, "height": height,
+		"perception": o.Perception, "robot": o.Robot, "ticks": o.Ticks, "width": width, "height": height,
 		"libero": libero.Root, "scenes": o.Scenes, "sam3": o.Sam3, "graspnet": o.Graspnet,
 	}
 }

@@ -21,6 +21,8 @@ type Call struct {
 type Param struct {
 	Name  string
 	check check
+	// space is set where a host declared the call.
+	space *Space
 	// Optional parameters have a Default, which may be None.
 	Optional    bool
 	Default     any
@@ -195,8 +197,8 @@ func (c Call) serves(family string) bool {
 // Names lists the functions that a program is given.
 func (l Layout) Names() []string {
 	var names []string
-	for _, call := range Calls {
-		if !call.Internal && call.serves(l.Family) {
+	for _, call := range l.calls() {
+		if !call.Internal {
 			names = append(names, call.Name)
 		}
 	}

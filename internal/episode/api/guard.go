@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,21 +20,39 @@ type Layout struct {
 	Frames        []string
 	Height, Width int
 	Horizon       int
+	// Actions is set if the program is a policy.
+	Actions *Space
+	// listed is nil if the host serves all the robot API, and no more.
+	listed []Call
 }
 
 // ParseLayout reads a host's answer to a reset.
-func ParseLayout(reply wire.Map) Layout {
+func ParseLayout(reply wire.Map) (Layout, error) {
 	count := func(key string) int { return int(wire.Get[int64](reply, key)) }
-	names := func(key string) (list []string) {
-		for _, name := range wire.Get[[]any](reply, key) {
-			list = append(list, fmt.Sprint(name))
+	l := Layout{
+		Family: wire.Get[string](reply, "family"), Arms: words(reply, "arms"), Joints: count("joints"),
+		Cameras: words(reply, "cameras"), Frames: words(reply, "frames"), Height: count("height"), Width: count("width"), Horizon: count("horizon"),
+	}
+	switch {
+	case reply["actions"] != nil:
+		space, err := ParseSpace(reply["actions"])
+		if l.Actions = &space; err != nil {
+			return l, fmt.Errorf("actions: %w", err)
 		}
-		return list
+	case len(l.Arms) > 0 && (l.Joints < 1 || len(l.Frames) == 0):
+		return l, errors.New("the robot API needs joints and frames beside arms")
+	case reply["calls"] != nil:
+		err := l.readCalls(wire.Get[[]any](reply, "calls"))
+		return l, err
 	}
-	return Layout{
-		Family: wire.Get[string](reply, "family"), Arms: names("arms"), Joints: count("joints"), Cameras: names("cameras"), Frames: names("frames"),
-		Height: count("height"), Width: count("width"), Horizon: count("horizon"),
+	return l, nil
+}
+
+func words(given any, key string) (list []string) {
+	for _, name := range wire.Get[[]any](given, key) {
+		list = append(list, fmt.Sprint(name))
 	}
+	return list
 }
 
 // A Checked call is ready for the host, unless it has a Refusal.
@@ -54,11 +73,12 @@ type Given struct {
 
 // Check binds a call's arguments as Python would, then checks each.
 func (l Layout) Check(name string, args []any, kwargs wire.Map) Checked {
-	index := slices.IndexFunc(Calls, func(c Call) bool { return c.Name == name && c.serves(l.Family) })
+	calls := l.calls()
+	index := slices.IndexFunc(calls, func(c Call) bool { return c.Name == name })
 	if index < 0 {
 		return Checked{Refusal: raise("TypeError", suggest.Unknown("call", name, l.Names()))}
 	}
-	call := Calls[index]
+	call := calls[index]
 	given, err := call.bind(args, kwargs)
 	if err != nil {
 		return Checked{Refusal: raise("TypeError", fmt.Sprintf("%s(): %v", name, err))}

@@ -2,7 +2,6 @@ package api
 
 import (
 	_ "embed"
-	"fmt"
 	"strings"
 	"text/template"
 )
@@ -19,15 +18,17 @@ type Reader struct {
 
 // Manual returns API.md.
 func Manual(r Reader) string {
-	var calls, page strings.Builder
-	for _, call := range Calls {
-		if !call.Internal && call.serves(r.Family) {
-			fmt.Fprintf(&calls, "- `%s` → %s\n  %s\n", call.signature(), call.Returns, call.Doc)
-		}
-	}
+	var page strings.Builder
 	// The page is ours, and a test fills it for every reader.
-	_ = template.Must(template.New("").Parse(strings.Replace(manual, "{calls}\n", calls.String(), 1))).Execute(&page, r)
+	_ = template.Must(template.New("").Parse(strings.Replace(manual, "{calls}\n", Layout{Family: r.Family}.Listing(), 1))).Execute(&page, r)
 	return page.String()
+}
+
+// Values is the part of the manual that describes the robot API's types.
+func Values() string {
+	_, rest, _ := strings.Cut(manual, "\n## Values\n")
+	values, _, _ := strings.Cut(rest, "\n## ")
+	return "## Values\n" + values
 }
 
 func (c Call) signature() string {
@@ -41,11 +42,7 @@ func (c Call) signature() string {
 			params = append(params, p.Name)
 			continue
 		}
-		value := fmt.Sprintf("%#v", p.Default)
-		if python, differs := map[any]string{nil: "None", true: "True"}[p.Default]; differs {
-			value = python
-		}
-		params = append(params, p.Name+"="+value)
+		params = append(params, p.Name+"="+Literal(p.Default))
 	}
 	return c.Name + "(" + strings.Join(params, ", ") + ")"
 }

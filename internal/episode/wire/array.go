@@ -15,11 +15,12 @@ const arrayExtension = 1
 const (
 	Bool    = '?'
 	Uint8   = 'B'
+	Int64   = 'q'
 	Float32 = 'f'
 	Float64 = 'd'
 )
 
-var widths = map[byte]int{Bool: 1, Uint8: 1, Float32: 4, Float64: 8}
+var widths = map[byte]int{Bool: 1, Uint8: 1, Int64: 8, Float32: 4, Float64: 8}
 
 // An Array is a numpy array: little-endian values, row by row.
 type Array struct {
@@ -37,6 +38,8 @@ func NewArray(kind byte, shape []int, values []float64) Array {
 			data = binary.LittleEndian.AppendUint64(data, math.Float64bits(value))
 		case Float32:
 			data = binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(value)))
+		case Int64:
+			data = binary.LittleEndian.AppendUint64(data, uint64(int64(value)))
 		default:
 			data = append(data, byte(value))
 		}
@@ -56,6 +59,8 @@ func (a Array) Floats() []float64 {
 			values[i] = math.Float64frombits(binary.LittleEndian.Uint64(a.Data[8*i:]))
 		case Float32:
 			values[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(a.Data[4*i:])))
+		case Int64:
+			values[i] = float64(int64(binary.LittleEndian.Uint64(a.Data[8*i:])))
 		default:
 			values[i] = float64(a.Data[i])
 		}

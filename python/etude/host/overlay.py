@@ -4,37 +4,18 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from etude.host.clouds import View
 from etude.host.marks import read_mask
+from etude.host.pictures import LINE_PX, WHITE, Colour, Pixels, text_width, write
 from etude.host.values import Floats, Mask, Value, from_pose
-
-Pixels = NDArray[np.uint8]
-Colour = tuple[int, int, int]
 
 # None is a plain red or green, as the objects are.
 MASK_COLOURS: list[Colour] = [(0, 220, 255), (255, 150, 0), (170, 130, 255), (140, 255, 190)]
 BEST_GRASP, OTHER_GRASP, TARGET = (255, 255, 0), (90, 150, 255), (255, 60, 255)
-WHITE = (255, 255, 255)
 
-_FONT, _FONT_SCALE, LINE_PX = cv2.FONT_HERSHEY_SIMPLEX, 0.45, 18
 _NEAR_M = 0.01
 _OPEN_M, _FINGER_M, _WRIST_M = 0.08, 0.045, 0.09
-
-
-def write(pixels: Pixels, text: str, x: int, y: int, colour: Colour = WHITE) -> None:
-    """Put a line of text on black, with its top left corner at a pixel."""
-    cv2.rectangle(pixels, (x, y), (x + _width(text), y + LINE_PX - 1), (0, 0, 0), cv2.FILLED)
-    cv2.putText(pixels, _ascii(text), (x + 3, y + 13), _FONT, _FONT_SCALE, colour, 1, cv2.LINE_AA)
-
-
-def _ascii(text: str) -> str:
-    return "".join(letter if " " <= letter <= "~" else "?" for letter in text)
-
-
-def _width(text: str) -> int:
-    return cv2.getTextSize(_ascii(text), _FONT, _FONT_SCALE, 1)[0][0] + 6
 
 
 class Overlay:
@@ -128,7 +109,7 @@ class Overlay:
         for label, colour, beside in (each for each in reversed(self._labels) if each[0]):
             text = label if beside is not None else f"{label}: out of view"
             x, y = (0, 0) if beside is None else (int(beside[0]) + 8, int(beside[1]))
-            width = _width(text)
+            width = text_width(text)
             x, y = max(0, min(x, self._width - width)), max(0, min(y, self._height - LINE_PX))
             step = LINE_PX if y < self._height / 2 else -LINE_PX
             while any(

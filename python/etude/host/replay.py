@@ -1,15 +1,12 @@
 """Pictures and videos of an episode, drawn from its record."""
 
 import functools
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
-
-import cv2
 
 from etude import wire
 from etude.host import render, scenes, sheet
-from etude.host.overlay import Overlay, Pixels
+from etude.host.overlay import Overlay
+from etude.host.pictures import Pixels, encode, film
 from etude.host.values import Value
 
 _TICKS_PER_FRAME = 5
@@ -26,7 +23,7 @@ class Replay:
         """Draw one tick, with the marks of the call that has that number."""
         record = wire.unpack(states)
         picture = self._picture(task, record, camera, tick, call)
-        return {"data": _png(picture), "marked": str(call) in record.get("marks", {})}
+        return {"data": encode(picture), "marked": str(call) in record.get("marks", {})}
 
     def sheet(self, task: str, states: bytes, camera: str, shots: list[Value]) -> Value:
         record = wire.unpack(states)
@@ -35,20 +32,14 @@ class Replay:
             self._picture(task, record, camera, shot["tick"], shot["call"], sheet.SCALE)
             for shot in shots
         ]
-        return {"data": _png(sheet.lay_out(shots, pictures))}
+        return {"data": encode(sheet.lay_out(shots, pictures))}
 
     def video(self, task: str, states: bytes, camera: str) -> Value:
         studio, record = self._studio(task), wire.unpack(states)
         last = len(record["qpos"]) - 1
         rate = scenes.CONTROL_HZ * _VIDEO_SPEED / _TICKS_PER_FRAME
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "episode.webm")
-            codec = cv2.VideoWriter.fourcc(*"VP80")
-            writer = cv2.VideoWriter(str(path), codec, rate, studio.size)
-            for tick in [*range(0, last, _TICKS_PER_FRAME), last]:
-                writer.write(studio.view(record, tick, camera).image.rgb[..., ::-1])
-            writer.release()
-            return {"data": path.read_bytes()}
+        ticks = [*range(0, last, _TICKS_PER_FRAME), last]
+        return {"data": film((studio.view(record, tick, camera).image.rgb for tick in ticks), rate)}
 
     def _picture(
         self, task: str, record: Value, camera: str, tick: int, call: int, scale: float = 1.0
@@ -57,7 +48,3 @@ class Replay:
         overlay = Overlay(view_from(camera), camera, scale)
         overlay.draw(record.get("marks", {}).get(str(call), {}), view_from)
         return overlay.pixels
-
-
-def _png(pixels: Pixels) -> bytes:
-    return cv2.imencode(".png", pixels[..., ::-1])[1].tobytes()

@@ -5,8 +5,8 @@ from collections.abc import Container
 
 import numpy as np
 
-from etude.host.overlay import LINE_PX, Pixels, write
-from etude.host.values import Value
+from etude.host.pictures import LINE_PX, Pixels, write
+from etude.wire import Message
 
 # Twelve tiles at this scale are about as large a picture as a model reads unshrunk.
 SCALE = 0.5
@@ -15,7 +15,7 @@ _GAP_PX = 2
 _TROUBLE = (255, 120, 100)
 
 
-def choose(shots: list[Value], marked: Container[str]) -> list[Value]:
+def choose(shots: list[Message], marked: Container[str]) -> list[Message]:
     """Keep the shots that show something new: the first troubles, and others evenly spread."""
     news = shots[:1] + [
         shot
@@ -31,14 +31,14 @@ def choose(shots: list[Value], marked: Container[str]) -> list[Value]:
     return [news[at] for at in sorted(kept + [rest[round(place)] for place in spread])]
 
 
-def lay_out(shots: list[Value], pictures: list[Pixels]) -> Pixels:
+def lay_out(shots: list[Message], pictures: list[Pixels]) -> Pixels:
     tiles = [_caption(shot, picture) for shot, picture in zip(shots, pictures, strict=True)]
     columns = min(len(tiles), _COLUMNS)
     tiles += [np.zeros_like(tiles[0])] * (-len(tiles) % columns)
     return np.vstack([np.hstack(tiles[at : at + columns]) for at in range(0, len(tiles), columns)])
 
 
-def _caption(shot: Value, picture: Pixels) -> Pixels:
+def _caption(shot: Message, picture: Pixels) -> Pixels:
     tile = np.pad(picture, ((LINE_PX, _GAP_PX), (0, _GAP_PX), (0, 0)))
     write(tile, shot["label"], 0, 0)
     if shot["trouble"]:

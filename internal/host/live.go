@@ -1,4 +1,4 @@
-package hosted
+package host
 
 import (
 	"cmp"
@@ -12,23 +12,23 @@ import (
 // A live episode keeps a worker to itself, so others play on workers of their own.
 type live struct {
 	*episode.Live
-	painter
+	Painter
 	closed, returned chan struct{}
 }
 
-// Live implements task.Stepper.
-func (b *Benchmark) Live(ctx context.Context, t task.Task, program task.Program, c task.Case) (task.Live, error) {
+// Live serves a task.Stepper.
+func (c *Crew) Live(ctx context.Context, player episode.Player, d Description, program task.Program, played task.Case) (task.Live, error) {
 	l := &live{closed: make(chan struct{}), returned: make(chan struct{})}
 	begun := make(chan struct{})
 	var failure error
 	go func() {
 		defer close(l.returned)
-		failure = b.withWorker(ctx, t.ID, func(w *worker) (err error) {
-			if l.Live, err = b.player.Live(ctx, w, b.instructed(t), program, c); err != nil {
+		failure = c.With(ctx, d.ID, func(w *Worker) (err error) {
+			if l.Live, err = player.Live(ctx, d.On(w), d.Task, program, played); err != nil {
 				return err
 			}
 			// Not by the asker's context, whose end would kill the episode's simulator.
-			l.painter = func(_ context.Context, request wire.Map) (answer wire.Map, _ error) {
+			l.Painter = func(_ context.Context, request wire.Map) (answer wire.Map, _ error) {
 				answer, err = w.Ask(ctx, request)
 				return answer, err
 			}

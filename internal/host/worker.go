@@ -1,0 +1,115 @@
+// Package host runs the processes that speak the host protocol, which
+// docs/hosts.md describes, and examines whether one keeps to it.
+package host
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"etude/internal/episode/wire"
+	"etude/internal/sandbox"
+	"etude/internal/tail"
+	"etude/internal/task"
+	"etude/internal/temp"
+)
+
+// A Launch is how a host is started.
+type Launch struct {
+	Argv, Env []string
+	Dir       string
+	// Hello is the first request, but for its op.
+	Hello wire.Map
+	// Patience bounds any one answer.
+	Patience time.Duration
+	// Grace is how long a host that is hung up on may take to bring its robot to rest.
+	Grace time.Duration
+	// Advice ends the message about a host that stopped answering.
+	Advice string
+}
+
+// A Worker is one host process, warm between episodes.
+type Worker struct {
+	// Versions is its answer to hello.
+	Versions wire.Map
+
+	launch  Launch
+	process *sandbox.Process
+	channel *net.UnixConn
+	log     *tail.Buffer
+	// task is the one whose scene it last loaded.
+	task string
+}
+
+// Start returns a worker that has answered hello.
+func (l Launch) Start(ctx context.Context) (*Worker, error) {
+	// The host is trusted. It gets a keeper only so that it never outlives etude.
+	box, err := sandbox.Open(context.Background(), sandbox.None)
+	if err != nil {
+		return nil, err
+	}
+	// A host that is killed while it films leaves its files behind.
+	scratch, err := temp.Mkdir("host")
+	if err != nil {
+		return nil, err
+	}
+	channel, far, err := sandbox.SocketPair()
+	if err != nil {
+		return nil, &task.HostFailure{Err: err}
+	}
+	w := &Worker{launch: l, channel: channel, log: tail.New(4096)}
+	w.process, err = box.Start(context.Background(), sandbox.Spec{
+		Argv: l.Argv, Dir: l.Dir, Env: append(slices.Clone(l.Env), "TMPDIR="+scratch),
+		Stdout: w.log, Stderr: w.log, Files: []*os.File{far},
+	})
+	if _ = far.Close(); err != nil {
+		_ = channel.Close()
+		return nil, err
+	}
+	if w.Versions, err = w.Ask(ctx, overlaid(l.Hello, wire.Map{"op": "hello"})); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// Ask implements episode.Host. After an error the worker is stopped.
+func (w *Worker) Ask(ctx context.Context, request wire.Map) (wire.Map, error) {
+	defer context.AfterFunc(ctx, func() { _ = w.channel.Close() })()
+	_ = w.channel.SetDeadline(time.Now().Add(w.launch.Patience))
+	var answer wire.Map
+	err := wire.Write(w.channel, request)
+	if err == nil {
+		answer, err = wire.Read(w.channel)
+	}
+	failure, mistake := wire.Get[string](answer, "failure"), wire.Get[string](answer, "mistake")
+	if err == nil && failure+mistake == "" && ctx.Err() == nil {
+		return answer, nil
+	}
+	w.Stop()
+	switch op := request["op"]; {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case mistake != "" && (op == "hello" || op == "tasks"): // later, a Misuse would be shown to an agent
+		return nil, task.Misusef("%s", mistake)
+	case err == nil:
+		return nil, task.HostFailuref("%s", failure+mistake)
+	}
+	reason, log := err.Error(), w.log.Take()
+	// Without a traceback, the log of a host that has worked ends in some warning that explains nothing.
+	if strings.Contains(log, "\n  File ") || w.Versions == nil && strings.TrimSpace(log) != "" && !errors.Is(err, wire.ErrMalformed) {
+		reason = tail.LastLine(log)
+	}
+	return nil, task.HostFailuref("the simulator stopped answering (%s); %s", reason, w.launch.Advice)
+}
+
+// Stop hangs up, and kills the host once its Grace is over. It reports whether the host left in time.
+func (w *Worker) Stop() (left bool) {
+	_ = w.channel.Close()
+	timer := time.AfterFunc(w.launch.Grace, w.process.Kill)
+	w.process.Wait()
+	return timer.Stop()
+}
