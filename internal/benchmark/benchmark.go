@@ -40,6 +40,8 @@ type Setup struct {
 	Packages map[string]string
 	Release  string
 	Say      func(line string)
+	// Ask puts a question to the person at the terminal, and returns the line that they answer.
+	Ask func(ctx context.Context, question string) (string, error)
 	// Run is the run's folder, which is hidden. It is empty if nothing will be played.
 	Run string
 }

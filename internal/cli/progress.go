@@ -35,6 +35,8 @@ type progress struct {
 	statuses map[string]string
 	logged   map[string]time.Time
 	drawn    int // live lines on the screen
+	// asking keeps the live lines off the screen while someone types.
+	asking bool
 }
 
 func newProgress(out *os.File) *progress {
@@ -101,7 +103,9 @@ func (p *progress) redraw(text string) {
 	}
 	screen.WriteString(text)
 	keys := slices.Sorted(maps.Keys(p.statuses))
-	p.drawn = min(len(keys), mostStatuses)
+	if p.drawn = min(len(keys), mostStatuses); p.asking {
+		p.drawn = 0
+	}
 	elapsed := time.Since(p.started)
 	for _, key := range keys[:p.drawn] {
 		line := fmt.Sprintf("%c %v  %s", spinner[int(elapsed/redrawPeriod)%len(spinner)], elapsed.Truncate(time.Second), p.statuses[key])

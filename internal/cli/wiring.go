@@ -71,7 +71,7 @@ func openBenchmark(ctx context.Context, p *progress, c *config.Config, run strin
 }
 
 func benchmarkSetup(ctx context.Context, p *progress, c *config.Config, run string) (s benchmark.Setup, err error) {
-	s = benchmark.Setup{Tasks: c.Planned, Release: version(), Say: p.Say, Run: run}
+	s = benchmark.Setup{Tasks: c.Planned, Release: version(), Say: p.Say, Ask: p.Ask, Run: run}
 	s.Player = episode.Player{Limits: c.Limits, Feedback: c.Feedback, Hide: hidden(c, run)}
 	if s.Player.Sandbox, err = sandbox.Open(ctx, c.Sandbox); err != nil {
 		return s, err

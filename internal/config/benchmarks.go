@@ -2,12 +2,17 @@ package config
 
 import (
 	"etude/internal/benchmark"
+	"etude/internal/benchmark/gym"
 	"etude/internal/benchmark/hosted"
+	"etude/internal/benchmark/own"
 )
 
 // Sections holds a field for each benchmark with a section of its own. Each is
 // `omitzero`, so that it is absent from the settings of other benchmarks' runs.
-type Sections struct{}
+type Sections struct {
+	Gym  gym.Options `json:"gym,omitzero"`
+	Host own.Options `json:"host,omitzero"`
+}
 
 // A kind is a robot benchmark, as the configuration knows it.
 type kind struct {
@@ -29,4 +34,6 @@ var kinds = []kind{
 		keys:     []string{"perception", "robot", "ticks", "image", "libero", "scenes", "sam3", "graspnet"},
 		source:   func(c *Config) benchmark.Source { return hosted.Source{Options: &c.Options} },
 	},
+	{families: []string{gym.Family}, keys: []string{"gym"}, source: func(c *Config) benchmark.Source { return &c.Gym }},
+	{families: []string{own.Family}, keys: []string{"host"}, source: func(c *Config) benchmark.Source { return &c.Host }},
 }

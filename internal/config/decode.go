@@ -81,6 +81,8 @@ func wanted(into reflect.Value, key string) string {
 		return "true or false"
 	case into.CanFloat():
 		return "a number above zero, without a unit"
+	case into.Kind() == reflect.Map:
+		return "keys and values, such as {name: 1}"
 	case strings.HasSuffix(key, ".command"):
 		return "a list such as [sh, agent.sh]"
 	case into.Kind() == reflect.Slice:

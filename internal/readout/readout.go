@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -100,6 +101,7 @@ func Table(w io.Writer, episodes []task.Episode) {
 		cause   string
 		cases   []task.Case
 		ticks   int
+		played  []task.Episode
 	}
 	var rows []*row
 	for _, e := range episodes {
@@ -108,12 +110,13 @@ func Table(w io.Writer, episodes []task.Episode) {
 			at, rows = len(rows), append(rows, &row{outcome: e.Outcome, cause: e.Cause})
 		}
 		rows[at].cases, rows[at].ticks = append(rows[at].cases, e.Case), rows[at].ticks+e.Ticks
+		rows[at].played = append(rows[at].played, e)
 	}
 	slices.SortStableFunc(rows, func(a, b *row) int {
 		return cmp.Or(cmp.Compare(min(len(a.cause), 1), min(len(b.cause), 1)), len(b.cases)-len(a.cases))
 	})
 	for _, r := range rows[:min(len(rows), mostCauses)] {
-		fmt.Fprintf(w, "  %-7s %3d  cases %s; mean %d ticks\n", r.outcome, len(r.cases), task.FormatCases(r.cases), r.ticks/len(r.cases))
+		fmt.Fprintf(w, "  %-7s %3d  cases %s; mean %d ticks%s\n", r.outcome, len(r.cases), task.FormatCases(r.cases), r.ticks/len(r.cases), means(r.played))
 		if r.cause != "" {
 			fmt.Fprintf(w, "%15s%s\n", "", Line(r.cause))
 		}
@@ -121,6 +124,17 @@ func Table(w io.Writer, episodes []task.Episode) {
 	if len(rows) > mostCauses {
 		fmt.Fprintf(w, "  and %s\n", Count(len(rows)-mostCauses, "more cause"))
 	}
+}
+
+// means words a host's metrics, such as Gymnasium's return. Partial credit has its own place.
+func means(episodes []task.Episode) (text string) {
+	metrics := task.MeanMetrics(episodes)
+	for _, name := range slices.Sorted(maps.Keys(metrics)) {
+		if value, isNumber := metrics[name].(float64); isNumber && name != task.PartialMetric {
+			text += ", " + Line(name) + " " + Number(value)
+		}
+	}
+	return text
 }
 
 // FirstFailure returns the first episode that did not pass, or else the first.

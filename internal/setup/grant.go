@@ -16,13 +16,27 @@ import (
 // and the installed version of each that was named. The cache keeps the versions
 // that a list first got. A list that cannot be met is a Misuse.
 func (p Python) Grant(ctx context.Context, packages []string, say func(string)) (Environment, map[string]string, error) {
+	return p.extend(ctx, Program, requirements(Program), packages, say)
+}
+
+// Equip is Grant for a host. With packages, which may be simulators, nothing is
+// pinned but what they pin.
+func (p Python) Equip(ctx context.Context, packages []string, say func(string)) (Environment, map[string]string, error) {
+	return p.extend(ctx, Gym, []string{"gymnasium", "msgpack", "numpy", "opencv-python-headless"}, packages, say)
+}
+
+func (p Python) extend(ctx context.Context, side Side, base, packages []string, say func(string)) (Environment, map[string]string, error) {
 	if len(packages) == 0 {
-		env, err := p.Install(ctx, Program, say)
+		env, err := p.Install(ctx, side, say)
 		return env, nil, err
+	}
+	check := CheckRequirementForm
+	if side == Program {
+		check = CheckRequirement
 	}
 	var wanted []string
 	for _, text := range packages {
-		if err := CheckRequirement(text); err != nil {
+		if err := check(text); err != nil {
 			return Environment{}, nil, err
 		}
 		wanted = append(wanted, strings.ReplaceAll(text, " ", ""))
@@ -30,17 +44,19 @@ func (p Python) Grant(ctx context.Context, packages []string, say func(string)) 
 	slices.Sort(wanted)
 	wanted = slices.Compact(wanted)
 
-	env, err := p.Locate(Program)
+	env, err := p.Locate(side)
 	if err != nil {
 		return env, nil, err
 	}
-	// The pins come first, so that it is they that pip misses if its index is down.
-	all := slices.Concat(requirements(Program), wanted)
-	env.Packages = filepath.Join(filepath.Dir(env.Packages), Program.folder(all))
-	err = env.build(ctx, Program, func(dir string) error {
-		say(fmt.Sprintf("Installing %s with %s in %s, once", Program.packages(), strings.Join(wanted, " "), env.Packages))
+	// The base comes first, so that it is that which pip misses if its index is down.
+	all := slices.Concat(base, wanted)
+	env.Packages = filepath.Join(filepath.Dir(env.Packages), side.folder(all))
+	err = env.build(ctx, side, func(dir string) error {
+		say(fmt.Sprintf("Installing %s with %s in %s, once", side.packages(), strings.Join(wanted, " "), env.Packages))
 		if err := p.pipInstall(ctx, dir, all); err != nil {
-			return p.blame(wanted, err)
+			return p.blame(base, wanted, err)
+		} else if side != Program {
+			return nil
 		}
 		return refuseSimulators(dir, wanted)
 	})
@@ -57,8 +73,8 @@ var (
 )
 
 // blame turns pip's error into a Misuse if the fault is in what was wanted.
-func (p Python) blame(wanted []string, err error) error {
-	pins, said := requirements(Program), err.Error()
+func (p Python) blame(pins, wanted []string, err error) error {
+	said := err.Error()
 	if missing := pipMissing.FindStringSubmatch(said); missing != nil && !slices.Contains(pins, missing[1]) {
 		what := missing[1]
 		if !slices.ContainsFunc(wanted, func(w string) bool { return packageName(w) == packageName(what) }) {

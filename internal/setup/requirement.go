@@ -24,11 +24,18 @@ var (
 
 func commaSeparated(pattern string) string { return pattern + `(?: *, *` + pattern + `)*` }
 
-// CheckRequirement returns a Misuse unless the text is a package's name, with
-// any extras and version bounds, and the package is no simulator.
-func CheckRequirement(text string) error {
+// CheckRequirementForm returns a Misuse unless the text is a package's name, with any extras and version bounds.
+func CheckRequirementForm(text string) error {
 	if !requirementForm.MatchString(text) || archive.MatchString(leadingName.FindString(text)) {
 		return task.Misusef("%q is not a package's name with optional extras and versions; write it as cvxpy, cvxpy[scs]>=1.5 or quadprog==0.1.13", text)
+	}
+	return nil
+}
+
+// CheckRequirement is CheckRequirementForm for a program's package, which must be no simulator.
+func CheckRequirement(text string) error {
+	if err := CheckRequirementForm(text); err != nil {
+		return err
 	}
 	if simulator.MatchString(packageName(text)) {
 		return task.Misusef("%q is a simulator's package, and programs may not read a success check; leave it out", text)
