@@ -58,7 +58,7 @@ func Main() int {
 		demoCommand(progress), initCommand(), runCommand(progress), autoresearchCommand(progress),
 		tryCommand(progress), judgeCommand(progress), openCommand(progress), serveCommand(progress),
 		tasksCommand(progress), runsCommand(), showCommand(progress), compareCommand(progress), verifyCommand(progress),
-		skillsCommand(), setupCommand(progress), doctorCommand(), pythonCommand(progress),
+		skillsCommand(), setupCommand(progress), doctorCommand(progress), pythonCommand(progress),
 	)
 	suggest.Teach(root)
 	err := root.ExecuteContext(ctx)

@@ -25,10 +25,19 @@ import (
 	"etude/internal/temp"
 )
 
-func doctorCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Check each part that etude needs, and name the cure", Args: cobra.NoArgs}
+func doctorCommand(p *progress) *cobra.Command {
+	cmd := &cobra.Command{Use: "doctor [--host [TASK... | SCRIPT]]", Short: "Check each part that etude needs, and name the cure"}
+	ofHost := cmd.Flags().Bool("host", false, "hold a host to the protocol: that of the tasks or the script named, or else the configuration's")
+	addConfig(cmd)
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return doctor(cmd, *asJSON) }
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *ofHost {
+			return doctorHost(cmd, p, args, *asJSON)
+		} else if len(args) > 0 || cmd.Flags().Changed("config") {
+			return task.Misusef("doctor: tasks, a script and --config are for --host; add it, or leave them out")
+		}
+		return doctor(cmd, *asJSON)
+	}
 	return cmd
 }
 
@@ -37,6 +46,7 @@ type finding struct {
 	Part     string `json:"part"`
 	OK       bool   `json:"ok"`
 	Optional bool   `json:"optional"`
+	Skipped  bool   `json:"skipped,omitempty"`
 	Detail   string `json:"detail"`
 }
 
@@ -56,7 +66,6 @@ func (f *findings) add(part, detail string, err error) bool {
 func doctor(cmd *cobra.Command, asJSON bool) error {
 	var found findings
 	found.examineMachine(cmd.Context())
-	healthy := !slices.ContainsFunc(found, func(f finding) bool { return !f.OK })
 	for _, kind := range []string{"claude", "codex"} {
 		c := config.Default()
 		_, err := newAgent(cmd.Context(), c, method.Plan{}, "agent", agent.Settings{Kind: kind})
@@ -64,7 +73,13 @@ func doctor(cmd *cobra.Command, asJSON bool) error {
 		last := &found[len(found)-1]
 		last.Optional, last.Detail = true, strings.TrimPrefix(last.Detail, "agent: ")
 	}
-	if err := found.print(cmd, asJSON); err != nil || healthy {
+	return found.conclude(cmd, asJSON)
+}
+
+// conclude prints the findings, and fails unless all that are needed are OK.
+func (f findings) conclude(cmd *cobra.Command, asJSON bool) error {
+	healthy := !slices.ContainsFunc(f, func(each finding) bool { return !each.OK && !each.Optional })
+	if err := f.print(cmd, asJSON); err != nil || healthy {
 		return err
 	}
 	return exitStatus(exitHostFailure)
@@ -138,7 +153,9 @@ func (f findings) print(cmd *cobra.Command, asJSON bool) error {
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	for _, each := range f {
 		state := "ok"
-		if !each.OK && each.Optional {
+		if each.Skipped {
+			state = "skipped"
+		} else if !each.OK && each.Optional {
 			state = "optional"
 		} else if !each.OK {
 			state = "PROBLEM"
