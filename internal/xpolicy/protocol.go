@@ -35,6 +35,10 @@ func (s *Session) respond(request wire.Map, f frame) (string, wire.Map, error) {
 		s.reset()
 		return "trial_end_ack", wire.Map{"ok": true}, nil
 	case "prepare_case":
+		if own := s.server.Calls[kind]; own != nil {
+			result, err := own(s, payload)
+			return "prepare_case_ack", wire.Map{"ok": true, "result": result}, err
+		}
 		return "prepare_case_ack", wire.Map{"ok": true}, nil
 	case "infer":
 		actions, err := s.infer(payload["observation"], wire.Get[int64](request, "step"))

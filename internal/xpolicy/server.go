@@ -40,6 +40,7 @@ type Server struct {
 	Patience time.Duration
 
 	// Calls answer further func_names. They get the call's obs, and return its result.
+	// Older clients forward none but prepare_case, which may be among them.
 	Calls map[string]func(s *Session, obs any) (any, error)
 	// Observed sees each observation as it arrives, a JPEG still encoded. It may
 	// keep it, or change what the policy will get.
