@@ -22,7 +22,7 @@ type use struct {
 	lasting context.Context
 	// console is nil over MCP.
 	console *sim.Console
-	// pictures are the PNGs that the command drew.
+	// pictures are those that the command wrote.
 	pictures [][]byte
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -69,8 +70,8 @@ func (u *use) mcpServer(connected context.Context) *mcp.Server {
 func (u *use) callTool(ctx context.Context, args []string) *mcp.CallToolResult {
 	answer := u.execute(ctx, args)
 	result := &mcp.CallToolResult{IsError: answer.Exit != 0, Content: []mcp.Content{&mcp.TextContent{Text: answer.Stdout + answer.Stderr}}}
-	for _, png := range u.pictures {
-		result.Content = append(result.Content, &mcp.ImageContent{Data: png, MIMEType: "image/png"})
+	for _, picture := range u.pictures {
+		result.Content = append(result.Content, &mcp.ImageContent{Data: picture, MIMEType: http.DetectContentType(picture)})
 	}
 	return result
 }

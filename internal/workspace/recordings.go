@@ -40,7 +40,7 @@ func (u *use) observationsCommand() *cobra.Command {
 				return err
 			}
 			for _, name := range slices.Sorted(maps.Keys(files)) {
-				if path.Ext(name) == ".png" {
+				if path.Ext(name) == ".jpg" {
 					u.pictures = append(u.pictures, files[name])
 				}
 				if err := u.deliver(cmd, e.Name+"-"+name, files[name]); err != nil {
