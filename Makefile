@@ -13,6 +13,7 @@ export GOFLAGS := $(strip $(shell go env GOFLAGS) -trimpath)
 
 GOLANGCI_LINT := 2.12.2
 PYTHON_SOURCE := python/etude internal/sim/sim.py internal/library/sketch.py bench/*.py examples/circles/*.py examples/speedup/*.py
+PYTHON_SOURCE += internal/benchmark/robodojo/*.py examples/robodojo/*.py
 # The simulator's Python, with the test tools and this checkout's source ahead of the embedded copy.
 PYTHON        := PYTHONPATH='$(CURDIR)/.tools/python:$(CURDIR)/python' $(ETUDE) python
 

@@ -5,13 +5,15 @@ import (
 	"etude/internal/benchmark/gym"
 	"etude/internal/benchmark/hosted"
 	"etude/internal/benchmark/own"
+	"etude/internal/benchmark/robodojo"
 )
 
 // Sections holds a field for each benchmark with a section of its own. Each is
 // `omitzero`, so that it is absent from the settings of other benchmarks' runs.
 type Sections struct {
-	Gym  gym.Options `json:"gym,omitzero"`
-	Host own.Options `json:"host,omitzero"`
+	Gym      gym.Options      `json:"gym,omitzero"`
+	Host     own.Options      `json:"host,omitzero"`
+	RoboDojo robodojo.Options `json:"robodojo,omitzero"`
 }
 
 // A kind is a robot benchmark, as the configuration knows it.
@@ -36,4 +38,10 @@ var kinds = []kind{
 	},
 	{families: []string{gym.Family}, keys: []string{"gym"}, source: func(c *Config) benchmark.Source { return &c.Gym }},
 	{families: []string{own.Family}, keys: []string{"host"}, source: func(c *Config) benchmark.Source { return &c.Host }},
+	{
+		families: []string{"robodojo"},
+		keys:     []string{"robodojo"},
+		free:     []string{"robodojo.prefix", "robodojo.gpus", "robodojo.judge_gpu", "robodojo.startup", "robodojo.timeout"},
+		source:   func(c *Config) benchmark.Source { return &c.RoboDojo },
+	},
 }
