@@ -35,6 +35,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"proposals": plain(proposals),
 	"settings":  plain(settings),
 	"configure": plain(configure),
+	"dojo":      plain(dojo),
 	"logged":    plain(logged),
 	"study":     plain(study),
 	"proposer":  plain(proposer),

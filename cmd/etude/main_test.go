@@ -32,7 +32,7 @@ func TestAutoresearch(t *testing.T) { runScripts(t, "testdata/autoresearch") }
 
 // runScripts runs a folder's scripts. Each starts with an empty home and, of the
 // user's environment, only PATH and the drivers: no key, login or proxy.
-func runScripts(t *testing.T, dir string) {
+func runScripts(t *testing.T, dir string, more ...func(*testscript.Env)) {
 	root := must(filepath.Abs("../.."))
 	clis := filepath.Join(root, ".tools/clis/node_modules/.bin")
 	for _, name := range []string{"claude", "codex"} {
@@ -62,6 +62,9 @@ func runScripts(t *testing.T, dir string) {
 				"GOMAXPROCS": "1",
 			} {
 				env.Setenv(name, value)
+			}
+			for _, prepare := range more {
+				prepare(env)
 			}
 			env.Values[environment{}] = env.Vars
 			return os.MkdirAll(env.Getenv("HOME"), 0o755)

@@ -23,9 +23,11 @@ func TestTheShippedExperimentsPlanASPIREsTasks(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	pretendRoboDojo(t)
 	want := map[string]int{
 		"libero-pro.yaml": 60, "robosuite.yaml": 7, "ablation-bare.yaml": 60, "ablation-no-search.yaml": 60, "libero-90.yaml": 90,
 		"long-zero-shot.yaml": 20, "backward-transfer.yaml": 80, "smoke-robosuite.yaml": 1, "smoke-libero.yaml": 1,
+		"smoke-robodojo.yaml": 1,
 	}
 	files, _ := filepath.Glob(filepath.Join(examples, "experiments/*.yaml"))
 	if len(files) != len(want) {
