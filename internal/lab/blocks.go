@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"strings"
@@ -20,7 +21,7 @@ type blocks struct {
 	// turn is held from a block's check to its outcome.
 	turn  sync.Mutex
 	kept  string
-	ticks int
+	moves int
 }
 
 // extend returns the entry alone, if it only adds to what is kept.
@@ -39,9 +40,14 @@ func (b *blocks) extend(entry string, program git.Files) (git.Files, error) {
 }
 
 // keep spares a block that crashed before it moved anything, since nothing after it could ever run.
+// It counts moves, not ticks, which differ from play to play where planning is random.
 func (b *blocks) keep(program git.File, e task.Episode) {
-	if e.Outcome != task.Crash || e.Ticks > b.ticks {
-		b.kept, b.ticks = string(program.Data), e.Ticks
+	moves := 0
+	for _, call := range cmp.Or(e.Trace, &task.Trace{}).Calls {
+		moves += min(call.Ticks, 1)
+	}
+	if e.Outcome != task.Crash || moves > b.moves {
+		b.kept, b.moves = string(program.Data), moves
 	}
 }
 

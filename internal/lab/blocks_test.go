@@ -24,11 +24,22 @@ func TestWhatWasPlayedStaysPut(t *testing.T) {
 func TestOnlyACrashThatMovedNothingIsForgiven(t *testing.T) {
 	for _, c := range []struct {
 		outcome task.Outcome
-		ticks   int
+		ticks   []int
 		want    string
-	}{{task.Crash, 30, "old\n"}, {task.Crash, 0, "old\n"}, {task.Crash, 31, "new"}, {task.Fail, 30, "new"}} {
-		b := blocks{kept: "old\n", ticks: 30}
-		if b.keep(script("p", "new")["p"], task.Episode{Outcome: c.outcome, Ticks: c.ticks}); b.kept != c.want {
+	}{
+		{task.Crash, []int{30}, "old"}, {task.Crash, nil, "old"}, {task.Crash, []int{34, 0}, "old"},
+		{task.Crash, []int{27, 1}, "new"}, {task.Fail, []int{30}, "new"},
+	} {
+		var b blocks
+		play := func(text string, outcome task.Outcome, ticks ...int) {
+			e := task.Episode{Outcome: outcome, Trace: &task.Trace{}}
+			for _, spent := range ticks {
+				e.Ticks, e.Trace.Calls = e.Ticks+spent, append(e.Trace.Calls, task.Call{Ticks: spent})
+			}
+			b.keep(script("p", text)["p"], e)
+		}
+		play("old", task.Fail, 30)
+		if play("new", c.outcome, c.ticks...); b.kept != c.want {
 			t.Errorf("%+v: kept %q", c, b.kept)
 		}
 	}
