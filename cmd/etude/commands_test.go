@@ -22,6 +22,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"refuses":   plain(refuses),
 	"json":      plain(jsonField),
 	"model":     plain(model),
+	"aspire":    plain(aspire),
 	"server":    plain(server),
 	"windows":   plain(windows),
 	"interrupt": plain(interrupt),

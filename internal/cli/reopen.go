@@ -14,6 +14,7 @@ import (
 	"etude/internal/compare"
 	"etude/internal/config"
 	"etude/internal/lab"
+	"etude/internal/sandbox"
 	"etude/internal/store"
 	"etude/internal/task"
 )
@@ -49,6 +50,9 @@ func reopen(cmd *cobra.Command, p *progress, record lab.Record, use func(replaye
 		return err
 	}
 	applyOverrides(cmd, r.config)
+	if aspire := r.config.Behavior.Aspire; aspire != "" && r.config.Sandbox != sandbox.None {
+		return task.Misusef("%s: this would start the engine in %q on the run's programs, in no sandbox; if you trust the record, add --sandbox none", cmd.Name(), aspire)
+	}
 	plan, err := r.config.Plan(ctx)
 	if r.tasks = plan.Tasks; err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"etude/internal/benchmark/hosted"
+	"etude/internal/benchmark/capharness"
 	"etude/internal/library"
 	"etude/internal/readout"
 	"etude/internal/setup"
@@ -52,7 +52,7 @@ func skillsLint() *cobra.Command {
 			*repository = choice.forRepository
 		}
 		if !*repository {
-			linter.Vocabulary = hosted.Vocabulary()
+			linter.Vocabulary = new(capharness.Options).Vocabulary() // which has every family's calls
 		}
 		if err := job.run(cmd, linter); err != nil {
 			return err

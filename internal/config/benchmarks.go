@@ -2,6 +2,7 @@ package config
 
 import (
 	"etude/internal/benchmark"
+	"etude/internal/benchmark/capharness"
 	"etude/internal/benchmark/gym"
 	"etude/internal/benchmark/hosted"
 	"etude/internal/benchmark/own"
@@ -11,9 +12,10 @@ import (
 // Sections holds a field for each benchmark with a section of its own. Each is
 // `omitzero`, so that it is absent from the settings of other benchmarks' runs.
 type Sections struct {
-	Gym      gym.Options      `json:"gym,omitzero"`
-	Host     own.Options      `json:"host,omitzero"`
-	RoboDojo robodojo.Options `json:"robodojo,omitzero"`
+	Gym      gym.Options        `json:"gym,omitzero"`
+	Host     own.Options        `json:"host,omitzero"`
+	RoboDojo robodojo.Options   `json:"robodojo,omitzero"`
+	Behavior capharness.Options `json:"behavior,omitzero"`
 }
 
 // A kind is a robot benchmark, as the configuration knows it.
@@ -43,5 +45,12 @@ var kinds = []kind{
 		keys:     []string{"robodojo"},
 		free:     []string{"robodojo.prefix", "robodojo.gpus", "robodojo.judge_gpu", "robodojo.startup", "robodojo.timeout"},
 		source:   func(c *Config) benchmark.Source { return &c.RoboDojo },
+	},
+	{
+		families: []string{"behavior"},
+		keys:     []string{"behavior"},
+		unused:   []string{"limits", "packages", "workers"},
+		free:     []string{"behavior.gpus", "behavior.sam3", "behavior.startup", "behavior.timeout"},
+		source:   func(c *Config) benchmark.Source { return &c.Behavior },
 	},
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 
 	"etude/internal/library"
 )
@@ -24,7 +25,12 @@ func TestTheShippedExperimentsPlanASPIREsTasks(t *testing.T) {
 		}
 	}
 	pretendRoboDojo(t)
+	pretendAspire(t)
+	if err := os.Mkdir(filepath.Join(examples, "experiments/.etude/behavior"), 0o755); err != nil {
+		t.Fatal(err)
+	}
 	want := map[string]int{
+		"behavior-learn.yaml": 2, "behavior.yaml": 2,
 		"libero-pro.yaml": 60, "robosuite.yaml": 7, "ablation-bare.yaml": 60, "ablation-no-search.yaml": 60, "libero-90.yaml": 90,
 		"long-zero-shot.yaml": 20, "backward-transfer.yaml": 80, "smoke-robosuite.yaml": 1, "smoke-libero.yaml": 1,
 		"smoke-robodojo.yaml": 1,
@@ -41,5 +47,18 @@ func TestTheShippedExperimentsPlanASPIREsTasks(t *testing.T) {
 		if plan, err := c.Plan(t.Context()); err != nil || len(plan.Tasks) != want[filepath.Base(file)] {
 			t.Errorf("%s: %d tasks, %v", filepath.Base(file), len(plan.Tasks), err)
 		}
+	}
+}
+
+// pretendAspire puts what is checked of an installation into the home that pretendRoboDojo made.
+func pretendAspire(t *testing.T) {
+	const scenes = "behavior-data/2026-challenge-task-instances/scenes/house_double_floor_lower/json/house_double_floor_lower_task_"
+	t.Setenv("OMNIGIBSON_DATA_PATH", "")
+	if err := os.CopyFS(os.Getenv("HOME"), fstest.MapFS{
+		"ASPIRE/.venv-behavior/bin/cap-harness": {Mode: 0o755},
+		scenes + "turning_on_radio_instances":   {Mode: os.ModeDir},
+		scenes + "picking_up_trash_instances":   {Mode: os.ModeDir},
+	}); err != nil {
+		t.Fatal(err)
 	}
 }

@@ -41,6 +41,9 @@ func Score(r task.Result) string {
 	} else if !r.Sealed {
 		sandbox = "UNSEALED, sandbox " + sandbox
 	}
+	if r.Engine != "" {
+		sandbox = strings.TrimSuffix(sandbox, ", sandbox bubblewrap") + ", ran inside " + Line(r.Engine) + "'s process"
+	}
 	if len(r.Goals) > 0 {
 		return goalScore(r, sandbox)
 	}

@@ -106,7 +106,7 @@ type Event struct {
 
 // Place says where in the program the call stands.
 func (c Call) Place() string {
-	if c.Name == Act && c.Line == 0 {
+	if c.Line == 0 {
 		return c.File
 	}
 	if c.Via != 0 {

@@ -28,6 +28,8 @@ type Conditions struct {
 	Hints int `json:"hints,omitempty"`
 	// Interactive is true if each case's program was written by an agent who saw that case.
 	Interactive bool `json:"interactive,omitempty"`
+	// Engine names another's program, in whose process the program ran beside the simulator and its success check.
+	Engine string `json:"engine,omitempty"`
 	// External is true if an agent worked outside etude.
 	External bool   `json:"external,omitempty"`
 	Sandbox  string `json:"sandbox"`
