@@ -34,6 +34,7 @@ type Episode struct {
 	frame  frame    // which holds it
 	queue  []Action // what is left of the policy's last chunk
 	last   Action
+	held   Action // where the robot stood when the episode failed
 	over   bool
 }
 
@@ -71,7 +72,18 @@ func (e *Episode) offer() ([]Action, error) {
 		}
 		e.refuse(err)
 	}
-	return []Action{r.still()}, nil
+	return e.hold(r), nil
+}
+
+// hold keeps to one target: an arm sags below each, so following its measured
+// pose would let it sink. One that is pushed away comes back by steps.
+func (e *Episode) hold(r robot) []Action {
+	actions, err := r.complete([]Action{e.held}, Bounds{Step: e.server.Bounds.Step, Move: e.server.Bounds.Move})
+	if e.held == nil || err != nil {
+		e.held = r.still()
+		return []Action{e.held}
+	}
+	return actions
 }
 
 // ask fills the queue, or fails the episode.

@@ -152,6 +152,18 @@ func TestHooksFollowEachEpisode(t *testing.T) {
 	}
 }
 
+func TestAFailedEpisodeKeepsOneTarget(t *testing.T) {
+	s := newServer(t, "def act(obs):\n    pass")
+	s.Bounds = Bounds{Step: 1, Joints: []Range{{-1, 1}}}
+	e, got := s.NewEpisode(t.Context()), ""
+	for _, measured := range [][]any{{3.0}, {2.75}, {2.5}, {0.0}, {1.0, 2.0}} {
+		got += fmt.Sprint(must(e.Next(wire.Map{"state": wire.Map{joints: measured}}))[0][joints])
+	}
+	if want := "[3][3][3][1][1 2]"; got != want || e.Fault.Cause != "act returned nothing" {
+		t.Errorf("got %s after %v, want %s", got, e.Fault, want)
+	}
+}
+
 func TestAHostFailureIsNotThePolicys(t *testing.T) {
 	s := newServer(t, "")
 	s.Program.Dir += "/gone"

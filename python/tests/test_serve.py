@@ -1,6 +1,7 @@
 """`etude serve`, met by a client on the libraries that XPolicyLab's own is built on."""
 
 import contextlib
+import io
 import re
 import signal
 import socket
@@ -12,6 +13,7 @@ import msgpack
 import msgpack_numpy
 import numpy as np
 import pytest
+from PIL import Image
 from websockets.exceptions import ConnectionClosedOK, InvalidStatus
 from websockets.sync.client import connect
 
@@ -138,10 +140,46 @@ def test_a_policy_owns_its_observations(client):
     assert list(action[ARM]) == [*want, -3, 0]
 
 
+def picture(shade):
+    return {"head": {"color": np.full((480, 640, 3), shade, np.uint8)}}
+
+
+@pytest.mark.parametrize("kept", [1, 2, 6])
+def test_a_view_outlives_its_observation(client, kept):
+    view = "calls.append(calls.pop()['vision']['head']['color'][9][9:])"
+    instruction = f"{view} or calls.__delitem__(slice(-{kept})) or ramp(*[c[0, 0] for c in calls])"
+    for shade in range(6):
+        chunk = client.act(instruction, vision=picture(shade))
+        assert firsts(chunk) == list(range(shade + 1))[-kept:]
+
+
+def test_an_observation_waits_while_others_arrive(client):
+    instruction = "ramp(obs['vision']['head']['color'][-1, -1, -1])"
+    for shade in range(20):
+        client.call("update_obs", observation(instruction, int(shade > 1), vision=picture(shade)))
+    assert [firsts(chunk) for chunk in client.call("get_action_batch", [0, 1])] == [[1], [19]]
+
+
+def test_jpeg_images_arrive_as_rgb(client):
+    def jpeg(colour, **options):
+        file = io.BytesIO()
+        Image.new("RGB", (640, 480), colour).save(file, "JPEG", quality=100, **options)
+        return file.getvalue()
+
+    vision = {
+        "as_opencv": {"color": np.frombuffer(jpeg((30, 100, 200)), np.uint8)},
+        "marked": {"color": jpeg((200, 100, 30), comment="XPL-RGB1")},
+    }
+    pixels = "np.ravel([camera['color'][479, 639] for camera in obs['vision'].values()])"
+    [action] = client.act(f"{{ARM: {pixels} / 1}}", vision=vision)
+    assert action[ARM] == pytest.approx(2 * [200, 100, 30], abs=2)
+
+
 @pytest.mark.parametrize(
     ("instruction", "more", "said"),
     [
         ("1 / 0", {}, "crash after 1 action (ZeroDivisionError at policy.py:8)"),
+        ("[]", {}, "crash after 1 action (act returned nothing)"),
         ("ramp(0, 1e39)", {}, f"invalid after 1 action ({ARM} must be finite as float32)"),
         ("{}", {"vision": {"head": {"color": b"no"}}}, 'error after 1 action (the image of "head"'),
     ],
@@ -151,7 +189,9 @@ def test_a_fault_holds_still(server, client, instruction, more, said):
     for [action] in (client.act(instruction, **more), client.act("ramp(1)")):
         assert (list(action[ARM]), list(action[GRIP]), len(action)) == (list(START), [0.5], 4)
     server.read_until(re.escape(said))
-    assert ('  File "policy.py", line 8' in server.said) == ("crash" in said)
+    assert ('  File "policy.py", line 8' in server.said) == ("Error" in said)
+    client.ask("reset")
+    assert firsts(client.act("ramp(2)")) == [2]
 
 
 @pytest.mark.parametrize("named", [True, False])
@@ -201,6 +241,14 @@ def test_strays_do_no_harm(server, client):
     assert "no observation" in client.ask("call", func_name="get_action")["message"]
     assert "state gives neither" in client.ask("infer", observation={})["message"]
     assert client.ask("heartbeat") == {"ok": True}
+
+
+def test_a_port_in_use_is_named(server, tmp_path):
+    (tmp_path / "policy.py").write_text(OBEDIENT)
+    command = [ETUDE, "serve", tmp_path, "--port", str(server.port)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=100, check=False)
+    assert done.returncode == 2
+    assert "address already in use; name another --port" in done.stderr
 
 
 def test_bounds_pings_and_ctrl_c(tmp_path):
