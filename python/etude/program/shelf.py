@@ -31,7 +31,7 @@ class Shelf:
         if fields.get(wire.TYPE_KEY) != "ndarray":
             return fields
         data, at = fields.get("data", self._memory), fields.get("at", 0)
-        array = np.ndarray(fields["shape"], fields["type"], data, at)
+        array: np.ndarray[Any, Any] = np.ndarray(fields["shape"], fields["type"], data, at)
         if "data" in fields or at // _PART_BYTES == _LAST:
             return array.copy()
         # Every view of it keeps it alive, as its base.
