@@ -3,4 +3,4 @@ tasks: [gym/CartPole-v1]
 method: debug
 agent: tune
 program: policy.py
-budget: {episodes: 120}
+budget: {episodes: 60}
