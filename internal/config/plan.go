@@ -87,6 +87,12 @@ func (c *Config) planRobots(ctx context.Context) (plan method.Plan, err error) {
 	} else if c.Program == "" {
 		return plan, nil
 	}
+	for _, hidden := range c.Source().Hidden() {
+		name, err := filepath.Rel(c.Path(c.Program), hidden)
+		if _, absent := os.Stat(hidden); err == nil && absent == nil && filepath.IsLocal(name) {
+			return plan, c.Mistake("program", "it holds the simulator's own %s, which no program or agent may read; keep the program apart from that", filepath.Base(hidden))
+		}
+	}
 	if plan.Program, err = ReadProgram(c.Path(c.Program), plan.Tasks[0].Entry); err != nil {
 		return plan, c.Mistake("program", "%v", err)
 	}
