@@ -27,6 +27,11 @@ func TestStudies(t *testing.T) {
 	runScripts(t, "testdata/study")
 }
 
+func TestHosts(t *testing.T) {
+	must(must(setup.FindPython(t.Context())).Install(t.Context(), setup.Gym, func(line string) { t.Log(line) }))
+	runScripts(t, "testdata/hosts")
+}
+
 // TestAutoresearch numbers hermes-autoresearch's faults as docs/autoresearch.md does.
 func TestAutoresearch(t *testing.T) { runScripts(t, "testdata/autoresearch") }
 

@@ -2,5 +2,5 @@
 tasks: [gym/CartPole-v1]
 method: debug
 program: ../gym/policy.py
-agent: {kind: tune, episodes: 24}
-cases: {heldout: 1-8}
+agent: {kind: tune, episodes: 16}
+cases: {heldout: 1-5}

@@ -33,6 +33,7 @@ func TestTheShippedExperimentsPlanASPIREsTasks(t *testing.T) {
 		"behavior-learn.yaml": 2, "behavior.yaml": 2,
 		"libero-pro.yaml": 60, "robosuite.yaml": 7, "ablation-bare.yaml": 60, "ablation-no-search.yaml": 60, "libero-90.yaml": 90,
 		"long-zero-shot.yaml": 20, "backward-transfer.yaml": 80, "smoke-robosuite.yaml": 1, "smoke-libero.yaml": 1,
+		"smoke-gym.yaml":      1,
 		"smoke-robodojo.yaml": 1,
 	}
 	files, _ := filepath.Glob(filepath.Join(examples, "experiments/*.yaml"))
