@@ -92,7 +92,7 @@ func (l *launch) server(ctx context.Context) *xpolicy.Server {
 		Player: l.setup.Player, Program: l.batch.Program, Observed: l.observed,
 		Ended: func(e *xpolicy.Episode) { l.ended(ctx, e) },
 		Calls: map[string]func(*xpolicy.Session, any) (any, error){
-			"prepare_case": func(s *xpolicy.Session, report any) (any, error) { return l.hear(ctx, s, report), nil },
+			"prepare_case": func(s *xpolicy.Session, report any) (any, error) { return l.hear(ctx, s, report), nil }, //nolint:unparam // the hook's type
 		},
 		// RoboDojo would skip the layout, and the program be blamed.
 		Refused: func(err error) { l.fail("the policy server refused a request of RoboDojo's: %w", err) },
