@@ -205,4 +205,3 @@ func chown(root string, args []string) error {
 		return err
 	}))
 }
-

@@ -60,10 +60,11 @@ func installStandIns(env *testscript.Env, launch string) {
 	}
 }
 
-// dojo has three uses:
+// dojo has four uses:
 //
 //	dojo section KEY:VALUE...  writes etude.yaml: the section robodojo, and then the file rest.yaml
 //	dojo quirks KEY=VALUE...   says what goes wrong in the stand-in, and empties its journal
+//	dojo awaits N TEXT FILE    waits, without starting a process, until the file has the text N times
 //	dojo cleared               wants nothing left of any launch
 func dojo(ts *testscript.TestScript, args []string) {
 	switch args[0] {
@@ -81,6 +82,11 @@ func dojo(ts *testscript.TestScript, args []string) {
 			quirks[key] = value
 		}
 		ts.Check(errors.Join(os.WriteFile(ts.MkAbs("assets/quirks.json"), must(json.Marshal(quirks)), 0o644), os.WriteFile(quirks["journal"], nil, 0o644)))
+	case "awaits":
+		await(ts, args[2], func() bool {
+			data, _ := os.ReadFile(ts.MkAbs(args[3]))
+			return fmt.Sprint(strings.Count(string(data), args[2])) == args[1]
+		})
 	case "cleared":
 		prints(ts, []string{"", `docker ps --all --quiet --no-trunc
 			find "$DOJO" cache/gpu -name '*ckpt_name=*' -o -name launch.json -o -name ` + rootsMark + `
