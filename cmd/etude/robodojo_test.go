@@ -36,7 +36,7 @@ func installStandIns(env *testscript.Env, launch string) {
 	for set := range 3 {
 		shelf := filepath.Join(work, "assets/Eval_Layout/RoboDojo/arx_x5", fmt.Sprint(set))
 		err = errors.Join(err, os.MkdirAll(shelf, 0o755))
-		for name, count := range map[string]int{"deposit_coin": 51, "general_pickup": 11, "stack_bowls": 26, "stack_bowls_random": 26} {
+		for name, count := range map[string]int{"deposit_coin": 51, "stack_bowls": 26, "stack_bowls_random": 26} {
 			for i := range count {
 				layout := fmt.Appendf(nil, `{"x": %d.0e-2, "y": %d.0e-2}`, (7*i+3*set)%50-25, (3*i+set)%20-15)
 				err = errors.Join(err, os.WriteFile(fmt.Sprintf("%s/%s_%d.json", shelf, name, i), layout, 0o644))
