@@ -24,6 +24,8 @@ type Host interface {
 // A Player holds what all episodes share.
 type Player struct {
 	Sandbox sandbox.Sandbox
+	// Parents, if set, starts programs warm.
+	Parents *sandbox.Parents
 	Python  setup.Environment
 	Limits  Limits
 	// Feedback is one of task.Feedbacks.
@@ -74,7 +76,7 @@ func (p Player) Reset(ctx context.Context, host Host, t task.Task, c task.Case) 
 	dev := t.SplitOf(c) == task.Dev
 	scene, err := host.Ask(ctx, wire.Map{
 		"op": "reset", "task": t.ID, "instruction": t.Instruction, "case": string(c),
-		"marks": dev, "events": dev && p.Feedback == task.FeedbackFull,
+		"marks": dev, "events": dev && p.Feedback == task.FeedbackFull, "reuse": t.SplitOf(c) != task.Heldout,
 	})
 	if err != nil {
 		return api.Layout{}, err

@@ -1,10 +1,12 @@
 package episode
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net"
 	"os"
+	"path/filepath"
 	"time"
 
 	"etude/internal/episode/api"
@@ -26,6 +28,21 @@ type program struct {
 	wall time.Duration
 }
 
+// warmArgs name the imports that a program's parent has made. They depend on that
+// program alone, so that it learns nothing of others.
+func warmArgs(dir string) []string {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() || filepath.Ext(entry.Name()) != ".py" {
+			continue
+		}
+		if source, _ := os.ReadFile(filepath.Join(dir, entry.Name())); bytes.Contains(source, []byte("scipy.spatial")) {
+			return []string{"parent", "scipy.spatial"}
+		}
+	}
+	return []string{"parent"}
+}
+
 func (p Player) start(ctx context.Context, dir string, adjust ...func(*sandbox.Spec)) (*program, error) {
 	channel, far, err := sandbox.SocketPair()
 	if err != nil {
@@ -40,14 +57,13 @@ func (p Player) start(ctx context.Context, dir string, adjust ...func(*sandbox.S
 
 	folder := sandbox.Mount{Source: dir, Target: "/program"}
 	spec := p.Python.ProgramSpec(p.Sandbox)
-	spec.Mounts = append(spec.Mounts, folder)
 	spec.Hide = append(spec.Hide, p.Hide...)
 	spec.Limits = p.Limits.sandbox()
-	spec.Stdout, spec.Stderr, spec.Files = prints, prints, []*os.File{far}
+	spec.Files = []*os.File{far}
 	for _, each := range adjust {
 		each(&spec)
 	}
-	process, err := p.Sandbox.Start(ctx, spec)
+	process, err := p.Parents.Start(ctx, p.Sandbox, spec, sandbox.Fork{Args: warmArgs(dir), Folder: folder, Output: prints})
 	if err != nil {
 		if said := out.take(); said != "" && ctx.Err() == nil {
 			err = task.HostFailuref("the program's sandbox did not start: %s", said)

@@ -77,6 +77,10 @@ func (c *Crew) With(ctx context.Context, taskID string, use func(*Worker) error)
 		w.Stop()
 		return err
 	}
+	if w.retiring {
+		w.Stop()
+		return nil
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	w.task, c.idle = taskID, append(c.idle, w)

@@ -43,6 +43,8 @@ type Worker struct {
 	log     *tail.Buffer
 	// task is the one whose scene it last loaded.
 	task string
+	// retiring is set once it has asked to be replaced, as for the memory that it holds.
+	retiring bool
 }
 
 // Start returns a worker that has answered hello.
@@ -87,6 +89,7 @@ func (w *Worker) Ask(ctx context.Context, request wire.Map) (wire.Map, error) {
 	}
 	failure, mistake := wire.Get[string](answer, "failure"), wire.Get[string](answer, "mistake")
 	if err == nil && failure+mistake == "" && ctx.Err() == nil {
+		w.retiring = w.retiring || wire.Get[bool](answer, "retire")
 		return answer, nil
 	}
 	w.Stop()

@@ -70,8 +70,12 @@ func (b bubblewrap) Start(ctx context.Context, spec Spec) (*Process, error) {
 	// Only a command that writes no mount can do without root's identity.
 	demote := b.root && spec.Limits.Processes > 0 &&
 		!slices.ContainsFunc(spec.Mounts, func(m Mount) bool { return m.Writable })
+	return b.start(ctx, spec, plan{Sealed: true, Shared: spec.Shared, Demote: demote}, demote, "")
+}
 
-	return start(ctx, spec, plan{Sealed: true, Shared: spec.Shared, Demote: demote}, func(keeper []string, cmd *exec.Cmd) error {
+// start makes a parent if it is given the folder in which copies have their files.
+func (b bubblewrap) start(ctx context.Context, spec Spec, p plan, demote bool, copies string) (*Process, error) {
+	return start(ctx, spec, p, func(keeper []string, cmd *exec.Cmd) error {
 		args := []string{b.path, "--unshare-pid", "--as-pid-1", "--die-with-parent", "--new-session"}
 		// Its own group, so that Ctrl-C reaches etude alone.
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -81,6 +85,9 @@ func (b bubblewrap) Start(ctx context.Context, spec Spec) (*Process, error) {
 				return err
 			}
 			args = append(args, apart...)
+		}
+		if copies != "" {
+			args = append(args, "--cap-add", "CAP_SYS_ADMIN", "--cap-add", "CAP_NET_ADMIN", "--dir", copies)
 		}
 		view, err := viewArgs(spec)
 		if err != nil {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"syscall"
 
 	seccomp "github.com/elastic/go-seccomp-bpf"
+	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 )
 
@@ -27,7 +29,7 @@ func confine(p plan, argv []string) error {
 		}
 	}
 	if p.Sealed && !p.Shared {
-		if err := denySyscalls(p.Limits); err != nil {
+		if err := seccomp.LoadFilter(seccomp.Filter{NoNewPrivs: true, Flag: seccomp.FilterFlagTSync, Policy: policy(p.Limits)}); err != nil {
 			return err
 		}
 	}
@@ -38,7 +40,7 @@ func confine(p plan, argv []string) error {
 	return fmt.Errorf("%s: %w", argv[0], syscall.Exec(path, argv, env))
 }
 
-func setResourceLimits(p plan) error {
+func resourceLimits(p plan) map[int]int64 {
 	limits := map[int]int64{unix.RLIMIT_CORE: 0}
 	if p.Limits.MemoryBytes > 0 {
 		limits[unix.RLIMIT_DATA] = p.Limits.MemoryBytes
@@ -53,7 +55,14 @@ func setResourceLimits(p plan) error {
 	if p.Limits.Processes > 0 && p.Sealed {
 		limits[unix.RLIMIT_NPROC] = int64(p.Limits.Processes + keeperThreads)
 	}
-	for resource, value := range limits {
+	if p.Forked { // the parent and its keeper count too
+		limits[unix.RLIMIT_NPROC] += keeperThreads
+	}
+	return limits
+}
+
+func setResourceLimits(p plan) error {
+	for resource, value := range resourceLimits(p) {
 		var now syscall.Rlimit
 		if err := syscall.Getrlimit(resource, &now); err != nil {
 			return err
@@ -66,7 +75,7 @@ func setResourceLimits(p plan) error {
 	return nil
 }
 
-func denySyscalls(limits Limits) error {
+func policy(limits Limits) seccomp.Policy {
 	// Keyrings belong to no namespace: they hold the user's secrets, and would
 	// carry notes from one episode to the next.
 	denied := []string{"add_key", "keyctl", "request_key"}
@@ -74,12 +83,19 @@ func denySyscalls(limits Limits) error {
 		// Each of these holds memory that the keeper cannot count.
 		denied = append(denied, "mount", "fsopen", "memfd_create", "shmget", "msgget", "io_uring_setup")
 	}
-	return seccomp.LoadFilter(seccomp.Filter{
-		NoNewPrivs: true,
-		Flag:       seccomp.FilterFlagTSync,
-		Policy: seccomp.Policy{
-			DefaultAction: seccomp.ActionAllow,
-			Syscalls:      []seccomp.SyscallGroup{{Action: seccomp.ActionErrno, Names: denied}},
-		},
-	})
+	return seccomp.Policy{DefaultAction: seccomp.ActionAllow, Syscalls: []seccomp.SyscallGroup{{Action: seccomp.ActionErrno, Names: denied}}}
+}
+
+// compiledFilter is the policy as the kernel takes it.
+func compiledFilter(limits Limits) ([]byte, error) {
+	p := policy(limits)
+	instructions, err := p.Assemble()
+	if err != nil {
+		return nil, err
+	}
+	raw, err := bpf.Assemble(instructions)
+	if err != nil {
+		return nil, err
+	}
+	return binary.Append(nil, binary.NativeEndian, raw)
 }

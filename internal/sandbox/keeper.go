@@ -27,6 +27,8 @@ type plan struct {
 	Sealed bool
 	Shared bool
 	Demote bool
+	// Forked means that the command runs already, as the keeper's first child.
+	Forked bool
 }
 
 func (p plan) lineFD() int { return 3 + p.Files }
@@ -92,6 +94,9 @@ func closeOnExec() error {
 
 // startCommand starts the next stage and tells etude so.
 func startCommand(p plan) (pid int, err error) {
+	if p.Forked {
+		return 2, syscall.Sendmsg(p.lineFD(), []byte{1}, nil, nil, 0) // the keeper is process 1
+	}
 	env := os.Environ()
 	var rights []byte
 	if p.Proxy {

@@ -21,10 +21,11 @@ const grace = 5 * time.Second
 
 // A Process is a command in its sandbox.
 type Process struct {
-	cmd  *exec.Cmd
 	line *net.UnixConn // to the keeper, which ends everything when it is hung up
-	done chan struct{}
-	exit Exit
+	// kill ends a keeper that does not answer, and reap waits until it is gone.
+	kill, reap func()
+	done       chan struct{}
+	exit       Exit
 }
 
 // Kill ends the command and all its descendants. It does not wait.
@@ -34,7 +35,7 @@ func (p *Process) Kill() {
 		select {
 		case <-p.done:
 		case <-time.After(grace):
-			_ = p.cmd.Process.Kill()
+			p.kill()
 		}
 	}()
 }
@@ -52,27 +53,33 @@ func start(ctx context.Context, spec Spec, p plan, wrap func(keeper []string, cm
 	if err != nil {
 		return nil, task.HostFailuref("the sandbox did not start: %w", err)
 	}
-	stop := context.AfterFunc(ctx, process.Kill)
-	listener, err := awaitKeeper(process.line)
+	return process.await(ctx, spec.Proxy)
+}
+
+// await returns once the keeper stands, and ties the process to ctx.
+func (p *Process) await(ctx context.Context, proxy http.Handler) (*Process, error) {
+	stop := context.AfterFunc(ctx, p.Kill)
+	listener, err := awaitKeeper(p.line)
+	_ = p.line.SetReadDeadline(time.Time{})
 	go func() {
-		defer close(process.done)
+		defer close(p.done)
 		defer stop()
 		if listener != nil {
-			server := &http.Server{Handler: spec.Proxy, ReadHeaderTimeout: time.Minute}
+			server := &http.Server{Handler: proxy, ReadHeaderTimeout: time.Minute}
 			go func() { _ = server.Serve(listener) }()
 			defer server.Close()
 		}
-		process.finish()
+		p.finish()
 	}()
 	if err != nil {
-		process.Kill()
-		process.Wait()
+		p.Kill()
+		p.Wait()
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 		return nil, task.HostFailuref("the sandbox did not start: %w", err)
 	}
-	return process, nil
+	return p, nil
 }
 
 func launch(spec Spec, p plan, wrap func([]string, *exec.Cmd) error) (*Process, error) {
@@ -105,7 +112,8 @@ func launch(spec Spec, p plan, wrap func([]string, *exec.Cmd) error) (*Process, 
 	if err != nil {
 		return nil, errors.Join(err, line.Close())
 	}
-	return &Process{cmd: cmd, line: line, done: make(chan struct{})}, nil
+	// The keeper's report says more than its status.
+	return &Process{line: line, done: make(chan struct{}), kill: func() { _ = cmd.Process.Kill() }, reap: func() { _ = cmd.Wait() }}, nil
 }
 
 // awaitKeeper reads the byte that says the command has started, and the proxy's
@@ -133,7 +141,7 @@ func (p *Process) finish() {
 	if err := json.NewDecoder(p.line).Decode(&p.exit); err != nil {
 		p.exit = Exit{Code: 128 + int(syscall.SIGKILL)}
 	}
-	_ = p.cmd.Wait() // the keeper's report says more than its status
+	p.reap()
 	_ = p.line.Close()
 }
 

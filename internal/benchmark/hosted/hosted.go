@@ -8,6 +8,7 @@ import (
 
 	"etude/internal/episode"
 	"etude/internal/host"
+	"etude/internal/sandbox"
 	"etude/internal/setup"
 	"etude/internal/task"
 )
@@ -43,6 +44,7 @@ type Setup struct {
 
 // Open starts a first worker, so that a broken host or server shows before anything is spent.
 func Open(ctx context.Context, s Setup) (_ *Benchmark, err error) {
+	s.Player.Parents = new(sandbox.Parents)
 	b := &Benchmark{host: s.Host, player: s.Player, options: s.Options, packages: s.Packages, versions: map[string]string{"etude": s.Release}}
 	if slices.ContainsFunc(s.Tasks, IsLibero) {
 		if b.libero, err = FindLibero(ctx, s.Host.Python, s.Options.Libero, s.Say); err != nil {
@@ -99,4 +101,7 @@ func (b *Benchmark) Subject(t task.Task) (host.Launch, host.Description) {
 }
 
 // Close implements task.Benchmark. Nothing may be playing.
-func (b *Benchmark) Close() error { return b.crew.Close() }
+func (b *Benchmark) Close() error {
+	b.player.Parents.Close()
+	return b.crew.Close()
+}

@@ -13,12 +13,22 @@ import (
 
 func TestAProgramLearnsNeitherItsCaseNorThePast(t *testing.T) {
 	program := checkout(t, "program.py", `
-import os, random, sys, numpy as np
+import ctypes, os, random, socket, sys, numpy as np
 print(os.listdir("/tmp"), os.listdir("/dev/shm"), hasattr(np, "note"))
 np.note = open("/tmp/note", "w"), open("/dev/shm/note", "w")
 print(sorted(os.environ.items()), sys.argv, os.getcwd(), open("/proc/1/cmdline").read())
 print(random.random(), np.random.random(), hash("seed"), sys._getframe(2).f_locals["start"])
 print(vars(get_task_context()))
+# It is a copy of a warm parent, and nothing that it can change outlasts it.
+assert "parent" in open("/proc/self/cmdline").read()
+print(os.getpid(), os.getppid(), os.getpgid(0), os.listdir("/proc/self/fd"), os.get_blocking(0), os.nice(1))
+os.set_blocking(0, False)
+print([line for line in open("/proc/self/status") if line.startswith(("CapEff", "CapPrm", "CapAmb", "NoNewPrivs", "Seccomp:"))])
+print(oct(os.stat("/dev/pts").st_mode), open("/proc/sysvipc/sem").read(), open("/proc/net/dev").read())
+if os.stat("/dev/pts").st_uid == os.getuid():
+    os.chmod("/dev/pts", 0o700)
+ctypes.CDLL(None).semget(7, 1, 0o1600)
+socket.create_connection((server := socket.create_server(("127.0.0.1", 0))).getsockname())
 `)
 	episodes := playAll(t, lift, program, "101", "126", "4000000000")
 	for _, e := range episodes {
@@ -26,6 +36,9 @@ print(vars(get_task_context()))
 		seen := func(e task.Episode) string { return e.Trace.Calls[0].Output + e.Trace.Output }
 		if seen(e) != seen(episodes[0]) || !strings.HasPrefix(seen(e), "[] [] False\n") {
 			t.Errorf("case %s saw\n%s\nand the first saw\n%s", e.Case, seen(e), seen(episodes[0]))
+		}
+		if none := `0000000000000000\n', `; strings.Count(seen(e), none) != 3 || !strings.Contains(seen(e), `Privs:\t1\n', 'Seccomp:\t2`) {
+			t.Errorf("case %s kept a privilege:\n%s", e.Case, seen(e))
 		}
 		if dev := e.Case == "101"; dev != (e.Progress > 0) {
 			t.Errorf("case %s has progress %v", e.Case, e.Progress)

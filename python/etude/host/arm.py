@@ -58,12 +58,13 @@ class Arm:
         site = transform(self._site.xmat, self._site.xpos)
         return self._base_from_world @ site @ self._site_from_grip
 
-    def action(self) -> Floats:
+    def action(self) -> list[float]:
         """Return robosuite's action towards the targets, with ASPIRE's scaling."""
-        action = (self.joint_target - self._drive.joints) * scenes.CONTROL_HZ
+        gaps = (self.joint_target - self._drive.joints).tolist()
+        action = [gap * scenes.CONTROL_HZ for gap in gaps]
         if self.has_gripper:
-            action = np.append(action, 1 - 2 * self.gripper_target)
-        return action.clip(-1, 1)
+            action.append(1.0 - 2 * self.gripper_target)
+        return [1.0 if part > 1 else -1.0 if part < -1 else part for part in action]
 
     def solve(self, base_from_grip: Floats, seed: Floats) -> Solution:
         target = self._world_from_base @ base_from_grip @ self._grip_from_site

@@ -52,27 +52,39 @@ class Drive:
         self._mass_places = np.ascontiguousarray(places[dofs, dofs], dtype=np.intp)
         # robosuite's first step uses what it read in the middle of the reset.
         self._stale = True
+        law.scale_action(np.zeros(len(self.joints)))  # which works out its scale
+        self._finger_command: list[float] = []
+        self._fingers_move = False
+
+        # A call into numpy costs more than its arithmetic, so joints and velocities go together.
+        gap = self.velocities.ctypes.data - self.joints.ctypes.data
+        shape, strides = (2, len(self.joints)), (gap, self.joints.itemsize)
+        self._state = np.lib.stride_tricks.as_strided(self.joints, shape, strides)
+        self._goal, self._terms = np.zeros(shape), np.zeros(shape)
+        self._gains = np.array([law.kp, law.kd], dtype=np.float64)
+        self._spring, self._damper = self._terms
 
     def aim(self, action: Floats) -> None:
         """Take one of robosuite's actions: joint deltas, then the gripper, from -1 to 1."""
-        count = len(self.joints)
-        joints = self._law.joint_pos if self._stale else self.joints
-        self._goal = joints + self._law.scale_action(action[:count])
-        self._finger_command = action[count:]
-        self._fingers_move = len(action) > count
+        law, count = self._law, len(self.joints)
+        joints = law.joint_pos if self._stale else self.joints
+        # robosuite's `scale_action`, whose bounds these are and whose offsets are zero.
+        np.add(joints, action[:count] * law.action_scale, self._goal[0])
+        if (command := action[count:].tolist()) != self._finger_command:
+            self._finger_command, self._fingers_move = command, True
 
     def push(self) -> None:
         """Set the controls for one step of the physics."""
-        law = self._law
         if self._stale:
-            joints, velocities, mass = law.joint_pos, law.joint_vel, law.mass_matrix
-            self._stale = False
+            law, self._stale = self._law, False
+            state, mass = np.array([law.joint_pos, law.joint_vel]), law.mass_matrix
         else:
-            joints, velocities = self.joints, self.velocities
-            mass = self._packed_mass.take(self._mass_places).T  # robosuite's is column-major
-        pull = (self._goal - joints) * law.kp - velocities * law.kd
-        np.add(mass.dot(pull), self._bias, self._torques)
-        # Once the fingers' set point stands still, it does for the whole tick.
+            # robosuite's is column-major.
+            state, mass = self._state, self._packed_mass[self._mass_places].T
+        terms = np.subtract(self._goal, state, self._terms)
+        terms *= self._gains
+        np.add(mass.dot(self._spring + self._damper), self._bias, self._torques)
+        # Once the fingers' set point stands still, it does until their command changes.
         if self._fingers_move:
             before = self._gripper.current_action.tolist()
             after = self._gripper.format_action(self._finger_command)
@@ -87,6 +99,9 @@ class LeanLoop:
         self._model, self._data = env.sim.model._model, env.sim.data._data
         self._substeps = int(env.control_timestep / env.model_timestep)
         self.drives = [Drive(robot) for robot in env.robots]
+        self._pushes = [drive.push for drive in self.drives]
+        self._bad_numbers = self._data.warning[mujoco.mjtWarning.mjWARN_BADQACC]
+        self._least_s = (self._substeps - 0.5) * self._model.opt.timestep
         # Nothing that bears on success reads the wrist's force sensors, and they move nothing.
         self._model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
 
@@ -95,15 +110,15 @@ class LeanLoop:
         for drive in self.drives:
             drive.aim(action[: drive.action_size])
             action = action[drive.action_size :]
+        step1, pushes, step2 = mujoco.mj_step1, self._pushes, mujoco.mj_step2
         try:
             for _ in range(self._substeps):
-                mujoco.mj_step1(model, data)
-                for drive in self.drives:
-                    drive.push()
-                mujoco.mj_step2(model, data)
+                step1(model, data)
+                for push in pushes:
+                    push()
+                step2(model, data)
         except mujoco.FatalError as error:
             raise DivergedError from error
         # MuJoCo answers a bad number by starting again from time zero.
-        on_time = data.time > began + (self._substeps - 0.5) * model.opt.timestep
-        if not on_time or data.warning.number[mujoco.mjtWarning.mjWARN_BADQACC]:
+        if not data.time > began + self._least_s or self._bad_numbers.number:
             raise DivergedError

@@ -5,6 +5,8 @@ collision, joint_limit and unreachable. A fault is one that can explain a failur
 """
 
 import copy
+import math
+import operator
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,10 +48,16 @@ class _Loose:
 
     name: str
     speed: Floats
-    position: Floats
-    up: Floats
+    # Views that follow the simulator, as `speed` does.
+    now: tuple[Floats, Floats]
+    position: list[float]
+    up: list[float]
     # The event that let go of it, and the task's progress then.
     release: tuple[Value, float] | None = None
+
+    def lie(self) -> tuple[list[float], list[float]]:
+        """Return its position, and which way is up in its own frame."""
+        return self.now[0].tolist(), self.now[1].tolist()
 
 
 class Events:
@@ -62,7 +70,15 @@ class Events:
         self._wanted = {model.body(name).id for name in world.scene.wanted}
         self._hands = {name: _Hand() for name in world.arms}
         self._hits: dict[tuple[str, int], tuple[Value, int]] = {}
-        self._limited: set[tuple[str, int]] = set()
+        # The range of each joint that has limits and has not met them yet.
+        self._ranges = {
+            name: {
+                joint: model.jnt_range[index].tolist()
+                for joint, index in enumerate(arm.robot._ref_joint_indexes)
+                if model.jnt_limited[index]
+            }
+            for name, arm in world.arms.items()
+        }
         # Things start in the air. Until a robot touches one, no fall is its doing.
         self._touched = False
         self._loose: dict[int, _Loose] = {}
@@ -71,7 +87,8 @@ class Events:
             if np.linalg.norm(world.data.xpos[root]) > _SCENE_M:
                 continue
             name, speed = labels[roots.index(root)].thing, world.data.qvel[dof : dof + 3]
-            self._loose[root] = _Loose(name, speed, *self._lie(root))
+            now = world.data.xpos[root], world.data.xmat[root, 6:]
+            self._loose[root] = _Loose(name, speed, now, now[0].tolist(), now[1].tolist())
         world.watchers.append(self._watch)
 
     def answered(self, result: Any) -> None:
@@ -98,7 +115,8 @@ class Events:
     def _watch(self) -> None:
         for name, touches in self._toucher.read().items():
             arm = self._world.arms[name]
-            self._touched |= any(self._toucher.is_thing(other) for _, other in touches.forces)
+            if not self._touched:
+                self._touched = any(self._toucher.is_thing(other) for _, other in touches.forces)
             who = f"{name}'s " if len(self._hands) > 1 else "the "
             if arm.has_gripper:
                 self._watch_hand(arm, self._hands[name], touches, f"{who}gripper")
@@ -107,8 +125,8 @@ class Events:
         held = {hand.held for hand in self._hands.values()}
         for root, thing in self._loose.items():
             if root in held or not self._touched:
-                thing.position, thing.up = self._lie(root)
-            elif np.abs(thing.speed).max() < _STILL_M_PER_S:
+                thing.position, thing.up = thing.lie()
+            elif max(map(abs, thing.speed.tolist())) < _STILL_M_PER_S:
                 self._land(root, thing)
 
     def _watch_hand(self, arm: Arm, hand: _Hand, touches: Touches, who: str) -> None:
@@ -161,20 +179,19 @@ class Events:
             self._hits[name, root] = (event, tick)
 
     def _watch_limits(self, name: str, arm: Arm, who: str) -> None:
-        model, ids = self._world.model, arm.robot._ref_joint_indexes
-        room = ((arm.joints[:, None] - model.jnt_range[ids]) * [1, -1]).min(axis=1)
-        for joint in np.flatnonzero((room < _LIMIT_RAD) & model.jnt_limited[ids].astype(bool)):
-            if (key := (name, int(joint))) not in self._limited:
-                self._limited.add(key)
+        joints, ranges = arm.joints.tolist(), self._ranges[name]
+        for joint, (low, high) in list(ranges.items()):
+            if joints[joint] - low < _LIMIT_RAD or high - joints[joint] < _LIMIT_RAD:
+                del ranges[joint]
                 text = f"joint {joint + 1} of {who}arm reached its limit"
                 self._add("joint_limit", text, fault=True)
 
     def _land(self, root: int, thing: _Loose) -> None:
         """Tell how a thing has moved since it last lay still."""
-        position, up = self._lie(root)
-        moved = position - thing.position
-        fell, tipped = -moved[2] > _FALL_M, up @ thing.up < _TIPPED
-        if not (fell or tipped or np.linalg.norm(moved[:2]) > _PUSH_M):
+        position, up = thing.lie()
+        down, along = thing.position[2] - position[2], math.dist(position[:2], thing.position[:2])
+        fell, tipped = down > _FALL_M, sum(map(operator.mul, up, thing.up)) < _TIPPED
+        if not (fell or tipped or along > _PUSH_M):
             return
         under = sorted(self._name(other) for other in self._toucher.touched_by(root) - {root})
         onto = f" onto the {under[0]}" if fell and under else ""
@@ -183,19 +200,15 @@ class Events:
             # To drop a thing where it belongs is no fault.
             release["fault"] = self._world.scene.progress() <= progress
             release["text"] += f" in the air, and it fell{onto}"
-            release |= {"kind": "drop", "detail": f"{-moved[2]:.3f} m"}
+            release |= {"kind": "drop", "detail": f"{down:.3f} m"}
         elif fell:
-            self._add("fall", f"the {thing.name} fell{onto}", f"{-moved[2]:.3f} m", fault=True)
+            self._add("fall", f"the {thing.name} fell{onto}", f"{down:.3f} m", fault=True)
         elif tipped:
             self._add("tip", f"the {thing.name} tipped over", fault=True)
         else:
-            detail = f"{np.linalg.norm(moved[:2]):.3f} m"
+            detail = f"{along:.3f} m"
             self._add("push", f"the {thing.name} was pushed", detail, root not in self._wanted)
         thing.position, thing.up, thing.release = position, up, None
-
-    def _lie(self, root: int) -> tuple[Floats, Floats]:
-        """Return a thing's position, and which way is up in its own frame."""
-        return self._world.data.xpos[root].copy(), self._world.data.xmat[root, 6:].copy()
 
     def _name(self, root: int) -> str:
         return self._toucher.labels[self._toucher.roots.index(root)].thing

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterable
 
-import numpy as np
-
 from etude.host.arm import Arm
 from etude.host.values import Value, failure, typed
 from etude.host.world import World
@@ -33,8 +31,8 @@ class Execution:
         """Wait for arms to reach their targets."""
         arms = {name: self._world.arms[name] for name in names}
         while True:
-            gaps = {name: np.abs(arm.joints - arm.joint_target) for name, arm in arms.items()}
-            errors = {name: float(gap.max()) for name, gap in gaps.items()}
+            gaps = {name: abs(arm.joints - arm.joint_target) for name, arm in arms.items()}
+            errors = {name: max(gap.tolist()) for name, gap in gaps.items()}
             worst = max(errors, key=errors.__getitem__)
             if errors[worst] <= tolerance or ticks == 0 or self.ended:
                 break

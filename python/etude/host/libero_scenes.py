@@ -1,15 +1,41 @@
 """LIBERO's and LIBERO-Pro's tasks, built as ASPIRE v1.0 builds them."""
 
 import contextlib
+from typing import Any
 
 import numpy as np
 from robosuite.utils.errors import RandomizationError
 
 from etude.host import libero_code, libero_files, scenes
+from etude.host.kept import Environments
 from etude.host.settings import Settings
 from etude.host.values import Floats, Value, transform
 
 _PLACEMENT_TRIES = 100
+
+
+def _placed(files: libero_files.TaskFiles, seed: int, looks: bool, kept: Environments) -> Any:
+    """Return the task's environment, reset. Seeds only place things, so one model serves all."""
+    if env := kept.take(files.bddl):
+        np.random.seed(seed)
+        with contextlib.suppress(RandomizationError):
+            env.compiled.reset(env)
+            kept.put(files.bddl, env)
+            return env
+    code = libero_code.environments(files.root)
+    kind = code.TASK_MAPPING[code.BDDLUtils.get_problem_info(str(files.bddl))["problem_name"]]
+    # ASPIRE seeds only after this, so no seed must be able to make it fail.
+    np.random.seed(0)
+    env = scenes.make(kind, looks, str(files.bddl), robots=["Panda"])
+    np.random.seed(seed)
+    for failures in range(_PLACEMENT_TRIES):
+        with contextlib.suppress(RandomizationError):
+            env.reset()
+            # Each try leaves samplers behind, which draw at every later reset.
+            if failures == 0:
+                kept.put(files.bddl, env)
+            return env
+    raise RandomizationError(f"seed {seed} of {files.name} finds no place for its objects")
 
 
 class LiberoScene(scenes.Scene):
@@ -22,20 +48,11 @@ class LiberoScene(scenes.Scene):
     gripper_waits = True
     changing = ("site_rgba",)  # a stove's flame
 
-    def __init__(self, task: str, seed: int, settings: Settings, looks: bool) -> None:
+    def __init__(
+        self, task: str, seed: int, settings: Settings, looks: bool, kept: Environments
+    ) -> None:
         files = libero_files.find(settings.libero, task)
-        code = libero_code.environments(files.root)
-        kind = code.TASK_MAPPING[code.BDDLUtils.get_problem_info(str(files.bddl))["problem_name"]]
-        # ASPIRE seeds only after this, so no seed must be able to make it fail.
-        np.random.seed(0)
-        env = scenes.make(kind, looks, str(files.bddl), robots=["Panda"])
-        np.random.seed(seed)
-        for _ in range(_PLACEMENT_TRIES):
-            with contextlib.suppress(RandomizationError):
-                env.reset()
-                break
-        else:
-            raise RandomizationError(f"seed {seed} of {task} finds no place for its objects")
+        env = _placed(files, seed, looks, kept)
         # Other seeds stay seeded: going round the states again would repeat held-out scenes.
         if settings.scenes == "saved" and 1 <= seed <= libero_files.SAVED_STATES:
             env.sim.set_state_from_flattened(files.saved_states()[seed - 1])

@@ -5,17 +5,12 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from etude.host.kept import FIELDS
 from etude.host.values import Value
 from etude.host.world import World
 
 # The tick from which it holds, the model's field, the name of the row, and its values.
 Change = tuple[int, str, str, list[float]]
-
-FIELDS = ("geom_size", "geom_pos", "geom_quat", "geom_rgba", "body_pos", "body_quat", "site_rgba")
-
-
-def snapshot(model: mujoco.MjModel) -> dict[str, Any]:
-    return {field: getattr(model, field).copy() for field in FIELDS}
 
 
 def row(model: mujoco.MjModel, field: str, key: int | str) -> Any:
@@ -43,6 +38,8 @@ class Looks:
         model = self._world.model
         for field in fields:
             now = getattr(model, field)
+            if now.tobytes() == self._known[field].tobytes():
+                continue
             for index in np.flatnonzero((now != self._known[field]).any(axis=1)):
                 name = row(model, field, int(index)).name
                 self.changes.append((self._world.tick, field, name, now[index].tolist()))

@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from etude.host import looks, scenes, things
+from etude.host import kept, looks, scenes, things
 from etude.host.clouds import Image, View
 from etude.host.values import Floats, Value, transform
 
@@ -56,7 +56,7 @@ class Studio:
         # Sites stay unseen unless the episode shows them.
         self._shows_sites = "site_rgba" in scene.changing
         plain = mujoco.MjModel.from_xml_string(scenes.without_visuals(self._xml))
-        self.reference = looks.snapshot(plain)
+        self.reference = kept.snapshot(plain)
 
     @property
     def _stage(self) -> "_Stage":
@@ -102,7 +102,7 @@ class _Stage:
         model.vis.quality.offsamples = 0
         if not model.light_castshadow.any():
             model.vis.quality.shadowsize = 0  # or 64 MB are cleared for nothing
-        self._compiled = looks.snapshot(model)
+        self._compiled = kept.snapshot(model)
         self.labels = things.label_geoms(model)
         self.data = mujoco.MjData(model)
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + model.nsite + 100)

@@ -9,6 +9,7 @@ import robosuite
 from robosuite.environments.manipulation.nut_assembly import NutAssemblySquare
 
 from etude.host import scenes
+from etude.host.kept import Environments
 from etude.host.settings import Settings
 from etude.host.values import Floats, Value
 
@@ -71,25 +72,43 @@ _TASKS = {
 }
 
 
+# Tasks whose model is the same for every seed, and how many numbers building it draws.
+_FIXED = {"cube_stack": 6, "cube_restack": 6, "nut_assembly": 0}
+
+
 class RobosuiteScene(scenes.Scene):
     family = "robosuite"
     base_frame = scenes.BASE_BODY
     shaped = True
 
-    def __init__(self, task: str, seed: int, settings: Settings, looks: bool) -> None:
+    def __init__(
+        self, task: str, seed: int, settings: Settings, looks: bool, kept: Environments
+    ) -> None:
         name = task.removeprefix("robosuite/")
         kind, wanted = _TASKS[name]
         self.joint_name = settings.robot + "_joint{}"
         self._robots = [ROBOTS[settings.robot]]
-        options = {}
+        options: Value = {}
         if name.startswith("two_arm"):
             self._robots, options = self._robots * 2, {"env_configuration": "single-arm-opposed"}
         if settings.robot == "sawyer":
             kind = _with_mended_sawyer(kind)
         # Building and resetting both draw numbers, and ASPIRE's scenes need both.
         np.random.seed(seed)
-        env = scenes.make(kind, looks, robots=self._robots, reward_shaping=self.shaped, **options)
-        env.reset()
+        key = task if name in _FIXED else (task, seed) if kept.by_seed else None
+        if (env := kept.take(key)) is None:
+            options |= {"robots": self._robots, "reward_shaping": self.shaped}
+            env = scenes.make(kind, looks, **options)
+            env.reset()
+        elif name in _FIXED:
+            for _ in ("building", "resetting"):
+                np.random.random_sample(_FIXED[name])
+                env.compiled.reset(env)
+        else:
+            np.random.set_state(env.compiled.random)
+            env.compiled.reset(env)
+        if key:
+            kept.put(key, env)
         context = {"suite": name, "task_id": 0, "task_name": name, "family": self.family}
         super().__init__(env, context | {"metadata": {"task_ref": f"{name}:0"}}, wanted)
 

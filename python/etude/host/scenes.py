@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import robosuite
 
+from etude.host.kept import Compiled
 from etude.host.values import Floats, Value
 
 CONTROL_HZ = 20
@@ -70,9 +71,14 @@ def _physics_only(kind: Any) -> Any:
         # These mappings serve robosuite's own segmentation, and name the geoms that go.
         env.model.generate_id_mappings = lambda sim: None
         kind._initialize_sim(env, without_visuals(xml_string or env.model.get_xml()))
+        env.compiled = Compiled(env.sim.model._model)
+
+    def destroy_sim(env: Any) -> None:
+        env.sim = None  # robosuite would also search every kept environment for garbage
 
     # LIBERO holds a class's name against the task file's.
-    return type(kind.__name__, (kind,), {"_initialize_sim": initialize_sim})
+    members = {"_initialize_sim": initialize_sim, "_destroy_sim": destroy_sim}
+    return type(kind.__name__, (kind,), members)
 
 
 def without_visuals(xml: str) -> str:

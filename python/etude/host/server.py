@@ -2,6 +2,7 @@
 
 import functools
 import platform
+import resource
 import time
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import robosuite
 
 from etude import wire
-from etude.host import perception, render, replay, tasks
+from etude.host import kept, perception, render, replay, tasks
 from etude.host.cameras import Cameras
 from etude.host.control import DivergedError
 from etude.host.events import Events
@@ -27,6 +28,11 @@ from etude.host.world import ARM, World
 # A request to a server counts as this much CPU time, so that a loop of them meets a limit.
 _SERVERS, _SERVER_S = {perception.Sam3.segmenter, perception.Sam3.grasper}, 1.0
 
+# About 5 MB and 3 MB each.
+_KEPT_ENVIRONMENTS, _KEPT_FRAMES = 32, 64
+# Two of LIBERO's scenes with their looks fit. A worker that has outgrown it is replaced.
+_MOST_MEMORY_KB = 4 << 20
+
 
 class Server(replay.Replay):
     world: World
@@ -35,12 +41,14 @@ class Server(replay.Replay):
         super().__init__(functools.cache(self._new_studio))
         self._settings = Settings()
         self._level = perception.Pixels(self._settings)
+        self._forget()
 
     def hello(self, **settings: Any) -> wire.Message:
         """Fail now, before anything is spent, if nothing can be drawn or a server is down."""
         render.gl_context()
         self._settings = Settings(**settings)
         self._level = perception.LEVELS[self._settings.perception](self._settings)
+        self._forget()
         return {
             "python": platform.python_version(),
             "robosuite": robosuite.__version__,
@@ -48,12 +56,19 @@ class Server(replay.Replay):
         }
 
     def reset(
-        self, task: str, instruction: str, case: str, marks: bool = False, events: bool = False
+        self,
+        task: str,
+        instruction: str,
+        case: str,
+        marks: bool = False,
+        events: bool = False,
+        reuse: bool = False,
     ) -> wire.Message:
-        world = self.world = World(
-            tasks.build(task, int(case), self._settings), self._settings.ticks
-        )
-        cameras = self._cameras = Cameras(world, self._studio(task))
+        self._environments.by_seed = reuse
+        scene = tasks.build(task, int(case), self._settings, kept=self._environments)
+        world = self.world = World(scene, self._settings.ticks)
+        first = self._first_frames if reuse else kept.Recent(0)
+        cameras = self._cameras = Cameras(world, self._studio(task), first)
         # What has really answered the present call, whatever backend it named.
         self._served: set[str] = set()
         facts = Facts(world, cameras, instruction)
@@ -121,7 +136,12 @@ class Server(replay.Replay):
             "frames": self._cameras.frames,
             "events": self._events.finish() if self._events else [],
             "states": wire.pack(states),
+            "retire": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _MOST_MEMORY_KB,
         }
+
+    def _forget(self) -> None:
+        self._environments = kept.Environments(_KEPT_ENVIRONMENTS)
+        self._first_frames: kept.Recent[Any] = kept.Recent(_KEPT_FRAMES)
 
     def _new_studio(self, task: str) -> render.Studio:
         # Always the same seed, so that no picture depends on which case came first.

@@ -30,6 +30,8 @@ class Toucher:
             model.body(arm.robot.robot_model.root_body).id: name for name, arm in world.arms.items()
         }
         self._of_robot = np.isin(self.roots, list(self._arms))
+        self._robots = set(np.flatnonzero(self._of_robot).tolist())
+        self._wrench = np.empty(6)
         self.fingers = {
             model.geom(name).id: side
             for arm in world.arms.values()
@@ -41,9 +43,12 @@ class Toucher:
         model, data, roots = self._world.model, self._world.data, self.roots
         found = {name: Touches() for name in self._world.arms}
         sides: dict[tuple[str, int], set[str]] = {}
-        pairs, wrench = data.contact.geom, np.empty(6)
-        for index in np.flatnonzero(self._of_robot[pairs].any(axis=1)):
-            own, other = sorted(pairs[index].tolist(), key=lambda geom: not self._of_robot[geom])
+        robots, wrench = self._robots, self._wrench
+        for index, (own, other) in enumerate(data.contact.geom.tolist()):
+            if own not in robots:
+                if other not in robots:
+                    continue
+                own, other = other, own
             if self.labels[own] == self.labels[other] and self.labels[own].parts == ("gripper",):
                 continue  # fingers meet, and a Robotiq's links rest on each other
             arm = self._arms[roots[own]]
@@ -58,7 +63,7 @@ class Toucher:
         return found
 
     def is_thing(self, geom: int) -> bool:
-        return self.movable[geom] and not self._of_robot[geom]
+        return self.movable[geom] and geom not in self._robots
 
     def touched_by(self, root: int) -> set[int]:
         return {

@@ -61,7 +61,7 @@ class World:
             watch()
 
     def _step(self) -> Floats:
-        action = np.concatenate([arm.action() for arm in self.arms.values()])
+        action = np.array([part for arm in self.arms.values() for part in arm.action()])
         self._loop.tick(action)
         self.halted = self.scene.after_tick(action)
         return action

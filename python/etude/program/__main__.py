@@ -53,6 +53,10 @@ def api(client: Client, calls: list[str]) -> dict[str, object]:
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["parent"]:
+        from etude.program import parent  # which only Linux can load
+
+        parent.serve(["numpy.random", *sys.argv[2:]])
     channel = wire.Channel()
     channel.send(wire.pack({"op": "ready"}))
     start = wire.unpack(channel.receive())
