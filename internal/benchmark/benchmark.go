@@ -39,7 +39,9 @@ type Setup struct {
 	// Packages are the versions of those that the Player's Python was granted.
 	Packages map[string]string
 	Release  string
-	Say      func(line string)
+	// GPUs are those that the configuration's top level lists.
+	GPUs []string
+	Say  func(line string)
 	// Ask puts a question to the person at the terminal, and returns the line that they answer.
 	Ask func(ctx context.Context, question string) (string, error)
 	// Run is the run's folder, which is hidden. It is empty if nothing will be played.

@@ -71,8 +71,8 @@ func openBenchmark(ctx context.Context, p *progress, c *config.Config, run strin
 }
 
 func benchmarkSetup(ctx context.Context, p *progress, c *config.Config, run string) (s benchmark.Setup, err error) {
-	s = benchmark.Setup{Tasks: c.Planned, Release: version(), Say: p.Say, Ask: p.Ask, Run: run}
-	s.Player = episode.Player{Limits: c.Limits, Feedback: c.Feedback, Hide: hidden(c, run)}
+	s = benchmark.Setup{Tasks: c.Planned, Release: version(), Say: p.Say, Ask: p.Ask, Run: run, GPUs: c.GPUs}
+	s.Player = episode.Player{Limits: c.Limits, Feedback: c.Feedback, Reuse: c.Cache, Hide: hidden(c, run)}
 	if s.Player.Sandbox, err = sandbox.Open(ctx, c.Sandbox); err != nil {
 		return s, err
 	}
@@ -136,6 +136,9 @@ func withLab(ctx context.Context, p *progress, c *config.Config, s *store.Store,
 	}
 	defer options.Benchmark.Close()
 	options.Pool = pool.NewLocal(cmp.Or(task.PaceOf(options.Benchmark).Workers, c.Workers))
+	if c.Cache {
+		options.Pool = pool.NewCache(options.Pool, pool.CacheBytes)
+	}
 	l, err := lab.Open(ctx, options)
 	if err != nil {
 		return err

@@ -48,6 +48,7 @@ type Config struct {
 	Workers  int            `json:"workers"`
 	Agents   int            `json:"agents"`
 	Packages []string       `json:"packages,omitempty"`
+	Cache    bool           `json:"cache"`
 	Sections
 	Repository
 	Study
@@ -83,7 +84,7 @@ func Default() *Config {
 	dir, _ := os.Getwd()
 	return &Config{
 		Method: "debug", Options: hosted.DefaultOptions, Sandbox: sandbox.Names[0],
-		Feedback: task.Feedbacks[0], Limits: episode.DefaultLimits, Workers: runtime.GOMAXPROCS(0), Agents: 4,
+		Feedback: task.Feedbacks[0], Limits: episode.DefaultLimits, Workers: runtime.GOMAXPROCS(0), Agents: 4, Cache: true,
 		Dir: dir, places: map[string]string{},
 	}
 }
@@ -153,7 +154,7 @@ func (c *Config) Settings(plan method.Plan) map[string]json.RawMessage {
 	var settings map[string]json.RawMessage
 	data, _ := json.Marshal(fixed)
 	_ = json.Unmarshal(data, &settings)
-	for _, free := range []string{"budget", "workers", "agents", "trials", "parallel", "gpus", "sam3", "graspnet"} {
+	for _, free := range []string{"budget", "workers", "agents", "cache", "trials", "parallel", "gpus", "sam3", "graspnet"} {
 		delete(settings, free)
 	}
 	for _, free := range c.kind().free {

@@ -14,6 +14,7 @@ import (
 
 	"etude/internal/benchmark/hosted"
 	"etude/internal/git"
+	"etude/internal/gpu"
 	"etude/internal/method"
 	"etude/internal/sandbox"
 	"etude/internal/setup"
@@ -66,6 +67,11 @@ func (c *Config) Plan(ctx context.Context) (plan method.Plan, err error) {
 func (c *Config) planRobots(ctx context.Context) (plan method.Plan, err error) {
 	if err := c.checkBenchmark(); err != nil {
 		return plan, err
+	}
+	if _, draws := c.Source().(hosted.Source); !draws && c.GPUs != nil {
+		return plan, c.Mistake("gpus", "this is for a repository, robosuite and LIBERO; RoboDojo and BEHAVIOR-1K have it in their own sections")
+	} else if err := gpu.Check(c.GPUs); err != nil {
+		return plan, c.Mistake("gpus", "%v", err)
 	}
 	for _, name := range c.Packages {
 		if err := setup.CheckRequirement(name); err != nil {

@@ -54,7 +54,7 @@ type Grant struct {
 }
 
 // robotKeys mean nothing to a repository, and nor do those of any robot benchmark.
-var robotKeys = []string{"tasks", "program", "feedback", "limits", "packages", "threshold", "test_tasks"}
+var robotKeys = []string{"tasks", "program", "feedback", "limits", "packages", "cache", "threshold", "test_tasks"}
 
 // checkKind refuses the keys of the other kind of run, which would otherwise do nothing.
 func (c *Config) checkKind() error {
@@ -75,7 +75,7 @@ func (c *Config) checkKind() error {
 	}
 	names, _ := keysOf(reflect.ValueOf(&c.Repository).Elem())
 	for _, key := range names {
-		if c.isSet(key) {
+		if c.isSet(key) && key != "gpus" { // which some robots have too
 			return c.Mistake(key, "this is for a repository; name one, as with `repo: .`")
 		}
 	}

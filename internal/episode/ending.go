@@ -72,7 +72,7 @@ func (e *ending) judge(calls []task.Call) (task.Outcome, string) {
 	case e.solved:
 		return task.Pass, ""
 	case e.outOfTicks:
-		return task.Timeout, "ran out of ticks" + e.why() + faults(calls, -1)
+		return task.Timeout, task.OutOfTicks + e.why() + faults(calls, -1)
 	case e.exception != "":
 		return task.Crash, e.exception + blame(calls)
 	case e.vanished && e.exit.Signal != 0:

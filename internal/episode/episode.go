@@ -30,6 +30,8 @@ type Player struct {
 	Limits  Limits
 	// Feedback is one of task.Feedbacks.
 	Feedback string
+	// Reuse lets a host keep the start of a dev or val case for the next program.
+	Reuse bool
 	// Hide lists paths that no program may see.
 	Hide []string
 }
@@ -76,7 +78,7 @@ func (p Player) Reset(ctx context.Context, host Host, t task.Task, c task.Case) 
 	dev := t.SplitOf(c) == task.Dev
 	scene, err := host.Ask(ctx, wire.Map{
 		"op": "reset", "task": t.ID, "instruction": t.Instruction, "case": string(c),
-		"marks": dev, "events": dev && p.Feedback == task.FeedbackFull, "reuse": t.SplitOf(c) != task.Heldout,
+		"marks": dev, "events": dev && p.Feedback == task.FeedbackFull, "reuse": p.Reuse && t.SplitOf(c) != task.Heldout,
 	})
 	if err != nil {
 		return api.Layout{}, err

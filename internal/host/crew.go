@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"etude/internal/episode"
 	"etude/internal/episode/wire"
@@ -15,6 +16,8 @@ import (
 type Crew struct {
 	Launch Launch
 
+	started atomic.Int64
+
 	mu   sync.Mutex
 	idle []*Worker
 }
@@ -22,7 +25,7 @@ type Crew struct {
 // Muster starts a first worker, so that a broken host shows before anything is
 // spent. It adds that worker's versions to those given.
 func Muster(ctx context.Context, launch Launch, versions map[string]string) (*Crew, error) {
-	w, err := launch.Start(ctx)
+	w, err := launch.seated(0).Start(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +72,7 @@ func (c *Crew) Play(ctx context.Context, player episode.Player, batch task.Batch
 func (c *Crew) With(ctx context.Context, taskID string, use func(*Worker) error) (err error) {
 	w := c.takeIdle(taskID)
 	if w == nil {
-		if w, err = c.Launch.Start(ctx); err != nil {
+		if w, err = c.Launch.seated(int(c.started.Add(1))).Start(ctx); err != nil {
 			return err
 		}
 	}

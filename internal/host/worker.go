@@ -22,6 +22,8 @@ import (
 type Launch struct {
 	Argv, Env []string
 	Dir       string
+	// Seats, if any, hold more of Env. A crew's workers take them in turn.
+	Seats [][]string
 	// Hello is the first request, but for its op.
 	Hello wire.Map
 	// Patience bounds any one answer.
@@ -45,6 +47,14 @@ type Worker struct {
 	task string
 	// retiring is set once it has asked to be replaced, as for the memory that it holds.
 	retiring bool
+}
+
+// seated is the launch of a crew's nth worker.
+func (l Launch) seated(n int) Launch {
+	if len(l.Seats) > 0 {
+		l.Env = slices.Concat(l.Env, l.Seats[n%len(l.Seats)])
+	}
+	return l
 }
 
 // Start returns a worker that has answered hello.

@@ -17,7 +17,7 @@ type pooled struct {
 }
 
 func (p pooled) Frame(ctx context.Context, t task.Task, states []byte, camera string, shot task.Shot) (png []byte, marked bool, err error) {
-	err = p.pool.Do(ctx, func() error {
+	err = p.pool.Do(pool.Urgent(ctx), func() error {
 		png, marked, err = p.Renderer.Frame(ctx, t, states, camera, shot)
 		return err
 	})
@@ -25,7 +25,7 @@ func (p pooled) Frame(ctx context.Context, t task.Task, states []byte, camera st
 }
 
 func (p pooled) Sheet(ctx context.Context, t task.Task, states []byte, camera string, shots []task.Shot) (png []byte, err error) {
-	err = p.pool.Do(ctx, func() error {
+	err = p.pool.Do(pool.Urgent(ctx), func() error {
 		png, err = p.Renderer.Sheet(ctx, t, states, camera, shots)
 		return err
 	})
@@ -33,7 +33,7 @@ func (p pooled) Sheet(ctx context.Context, t task.Task, states []byte, camera st
 }
 
 func (p pooled) Video(ctx context.Context, t task.Task, states []byte, camera string) (video []byte, err error) {
-	err = p.pool.Do(ctx, func() error {
+	err = p.pool.Do(pool.Urgent(ctx), func() error {
 		video, err = p.Renderer.Video(ctx, t, states, camera)
 		return err
 	})

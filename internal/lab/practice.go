@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"etude/internal/git"
+	"etude/internal/pool"
 	"etude/internal/sandbox"
 	"etude/internal/task"
 	"etude/internal/workspace"
@@ -159,7 +160,7 @@ func (p *practice) play(ctx context.Context, program git.Files, cases []task.Cas
 	}
 	// An attempt that starts again plays anew, so its batches have no position.
 	key := fmt.Sprintf("%s%s%.10s", p.Key, PracticeKey, rand.Text())
-	err = p.lab.play(ctx, key, batch, program, func(e task.Episode) error {
+	err = p.lab.play(pool.Urgent(ctx), key, batch, program, func(e task.Episode) error {
 		if p.blocks != nil {
 			p.blocks.keep(program[p.Task.Entry], e)
 		}

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 
 	"etude/internal/task"
 )
@@ -21,15 +20,15 @@ const tries = 3
 const stint = 8
 
 // Local runs a number of episodes at once on this machine, for all its callers
-// together, in the order in which they come.
+// together: what is Urgent first, and else in the order in which they come.
 type Local struct {
 	workers int
-	slots   *semaphore.Weighted
+	turns   turns
 }
 
 // NewLocal returns a pool of that many workers.
 func NewLocal(workers int) *Local {
-	return &Local{workers, semaphore.NewWeighted(int64(workers))}
+	return &Local{workers, turns{free: workers}}
 }
 
 // Play plays a batch, and calls emit once per case, from one goroutine at a
@@ -45,7 +44,7 @@ func (p *Local) Play(ctx context.Context, benchmark task.Benchmark, batch task.B
 	var next atomic.Int64
 	var emitting sync.Mutex
 	turn := func() error {
-		defer p.slots.Release(1)
+		defer p.turns.give()
 		for range stint {
 			at := int(next.Add(1))
 			if at >= len(batch.Cases) {
@@ -63,7 +62,7 @@ func (p *Local) Play(ctx context.Context, benchmark task.Benchmark, batch task.B
 				err = emit(played)
 				emitting.Unlock()
 			}
-			if err != nil {
+			if err != nil || p.turns.pressed(ctx) {
 				return err
 			}
 		}
@@ -71,7 +70,7 @@ func (p *Local) Play(ctx context.Context, benchmark task.Benchmark, batch task.B
 	}
 	for range min(p.workers, len(batch.Cases)) {
 		group.Go(func() (err error) {
-			for err == nil && p.slots.Acquire(wanting, 1) == nil {
+			for err == nil && p.turns.take(wanting) {
 				err = turn()
 			}
 			return err
@@ -109,10 +108,10 @@ func (p *Local) playWhole(ctx context.Context, benchmark task.Benchmark, batch t
 
 // Do gives work a worker's turn, and tries it again after a host failure.
 func (p *Local) Do(ctx context.Context, work func() error) error {
-	if p.slots.Acquire(ctx, 1) != nil {
+	if !p.turns.take(ctx) {
 		return context.Cause(ctx)
 	}
-	defer p.slots.Release(1)
+	defer p.turns.give()
 	return Retry(work)
 }
 

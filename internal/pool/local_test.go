@@ -93,7 +93,7 @@ func TestCancellingGivesItsCauseAndFreesTheWorkers(t *testing.T) {
 		if err := p.Play(ctx, b, batch, ignore); !errors.Is(err, task.ErrBudget) || started.Load() != 2 {
 			t.Errorf("%v after %d began", err, started.Load())
 		}
-		if !p.slots.TryAcquire(2) {
+		if p.turns.free != 2 {
 			t.Error("a worker is still taken")
 		}
 	})
@@ -155,4 +155,21 @@ func TestAWholeBatchIsOneLaunchAndOnlyItsRestIsRetried(t *testing.T) {
 	if err := NewLocal(4).Play(t.Context(), b, batch, func(task.Episode) error { return full }); !errors.Is(err, full) || len(b.launches) != 3 {
 		t.Errorf("%v after launches %v", err, b.launches)
 	}
+}
+
+func TestAWaitingAgentGoesFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var order []byte
+		var callers sync.WaitGroup
+		p, release := NewLocal(1), make(chan struct{})
+		for i, ctx := range []context.Context{t.Context(), t.Context(), Urgent(t.Context())} {
+			b := scripted{play: func(context.Context, task.Case) error { <-release; order = append(order, "abU"[i]); return nil }}
+			callers.Go(func() { _ = p.Play(ctx, b, task.Batch{Cases: task.Seeds(1, 3)}, ignore) })
+			synctest.Wait()
+		}
+		close(release)
+		if callers.Wait(); string(order) != "aUUUbbbaa" {
+			t.Errorf("played in the order %s", order)
+		}
+	})
 }

@@ -35,6 +35,8 @@ type Pace struct {
 	Whole bool
 	// Workers, if set, replaces the run's own: so many calls of Play may be under way at once.
 	Workers int
+	// Repeatable says that a program always has the same episode on a case, which may then be reused.
+	Repeatable bool
 }
 
 // PaceOf returns any benchmark's Pace.

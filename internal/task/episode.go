@@ -127,3 +127,6 @@ type Arg struct {
 	Name  string `json:"name"`
 	Value any    `json:"value"`
 }
+
+// OutOfTicks begins the cause of the one Timeout that does not depend on the machine.
+const OutOfTicks = "ran out of ticks"

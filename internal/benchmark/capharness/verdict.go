@@ -55,7 +55,7 @@ func (l *launch) judge(r record, v verdict, j journal) (task.Outcome, string, er
 	case slices.ContainsFunc(j.calls, func(c task.Call) bool { return strings.Contains(c.Error, "native step failed") }):
 		return task.Invalid, "the simulator could not take a step" + blame(j.calls), nil
 	case v.Reason == "step_limit", v.Reason == "environment_truncated":
-		return task.Timeout, "ran out of ticks", nil
+		return task.Timeout, task.OutOfTicks, nil
 	case v.Reason == "program_error" && v.Error.Code == "invalid_request":
 		return task.Crash, api.Clip(v.Error.Message, 200), nil
 	case v.Reason == "program_error":

@@ -37,7 +37,9 @@ type Setup struct {
 	// Packages are the versions of those that the Player's Python was granted.
 	Packages map[string]string
 	// Tasks are those that will be played.
-	Tasks   []task.Task
+	Tasks []task.Task
+	// GPUs share out the drawing, a worker at a time.
+	GPUs    []string
 	Release string
 	Say     func(line string)
 }
@@ -55,8 +57,14 @@ func Open(ctx context.Context, s Setup) (_ *Benchmark, err error) {
 		}
 		b.versions["libero"] = b.libero.Version
 	}
+	var seats [][]string
+	for _, id := range s.GPUs {
+		// robosuite insists that the two agree.
+		seats = append(seats, []string{"MUJOCO_GL=egl", "MUJOCO_EGL_DEVICE_ID=" + id, "CUDA_VISIBLE_DEVICES=" + id})
+	}
 	b.crew, err = host.Muster(ctx, host.Launch{
-		Argv: []string{s.Host.Python.Exe, "-S", "-m", "etude.host"}, Dir: s.Host.Code,
+		Seats: seats,
+		Argv:  []string{s.Host.Python.Exe, "-S", "-m", "etude.host"}, Dir: s.Host.Code,
 		// The lean loop calls nothing that numba compiles, and compiling takes seconds.
 		Env:   append(s.Host.HostEnv(), "NUMBA_DISABLE_JIT=1"),
 		Hello: s.Options.hello(b.libero), Patience: patience, Advice: "`etude doctor` checks it",
@@ -80,6 +88,9 @@ func (b *Benchmark) Conditions() task.Conditions {
 	}
 	return conditions
 }
+
+// Pace implements task.Pacer. A perception server may answer differently each time.
+func (b *Benchmark) Pace() task.Pace { return task.Pace{Repeatable: b.options.Perception != "sam3"} }
 
 // Play implements task.Benchmark, on one worker.
 func (b *Benchmark) Play(ctx context.Context, batch task.Batch, emit func(task.Episode)) error {

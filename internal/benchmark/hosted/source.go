@@ -43,6 +43,6 @@ func (s Source) Open(ctx context.Context, with benchmark.Setup) (task.Benchmark,
 		return nil, err
 	}
 	return Open(ctx, Setup{
-		Host: host, Player: with.Player, Packages: with.Packages, Options: *s.Options, Tasks: with.Tasks, Release: with.Release, Say: with.Say,
+		Host: host, Player: with.Player, Packages: with.Packages, Options: *s.Options, Tasks: with.Tasks, Release: with.Release, Say: with.Say, GPUs: with.GPUs,
 	})
 }

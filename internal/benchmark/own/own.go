@@ -10,6 +10,7 @@ import (
 	"etude/internal/benchmark"
 	"etude/internal/episode"
 	"etude/internal/host"
+	"etude/internal/sandbox"
 	"etude/internal/task"
 )
 
@@ -24,6 +25,7 @@ type Benchmark struct {
 
 // Open asks a first worker about the tasks. Results get the versions, and the host's own.
 func Open(ctx context.Context, launch host.Launch, s benchmark.Setup, versions map[string]string) (_ task.Benchmark, err error) {
+	s.Player.Parents = new(sandbox.Parents)
 	b := &Benchmark{setup: s, conditions: s.Conditions(), tasks: map[string]host.Description{}}
 	maps.Copy(b.conditions.Versions, versions)
 	if b.crew, err = host.Muster(ctx, launch, b.conditions.Versions); err != nil {
@@ -57,12 +59,14 @@ func (b *Benchmark) Qualify(t task.Task, c *task.Conditions) {
 
 // Pace implements task.Pacer. There is one of a robot, so it has one host.
 func (b *Benchmark) Pace() task.Pace {
+	pace := task.Pace{Repeatable: true}
 	for _, d := range b.tasks {
 		if d.Hardware {
 			return task.Pace{Workers: 1}
 		}
+		pace.Repeatable = pace.Repeatable && d.Repeatable && !d.Operator
 	}
-	return task.Pace{}
+	return pace
 }
 
 // Play implements task.Benchmark, on one worker.
@@ -90,7 +94,10 @@ func (b *Benchmark) Subject(t task.Task) (host.Launch, host.Description) {
 }
 
 // Close implements task.Benchmark.
-func (b *Benchmark) Close() error { return b.crew.Close() }
+func (b *Benchmark) Close() error {
+	b.setup.Player.Parents.Close()
+	return b.crew.Close()
+}
 
 type stepper struct{ *Benchmark }
 

@@ -47,6 +47,13 @@ def gl_context() -> mujoco.GLContext:
     return context
 
 
+def renderer() -> str:
+    """Name the device that draws. Pictures from two kinds differ a little."""
+    from OpenGL import GL  # only once MuJoCo has chosen the platform
+
+    return str(GL.glGetString(GL.GL_RENDERER).decode())
+
+
 class Studio:
     """One task's scene with its meshes and textures, loaded at the first picture."""
 

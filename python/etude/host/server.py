@@ -1,6 +1,7 @@
 """Answers etude's requests: one method for each `op` of the host protocol."""
 
 import functools
+import os
 import platform
 import resource
 import time
@@ -53,7 +54,7 @@ class Server(replay.Replay):
             "python": platform.python_version(),
             "robosuite": robosuite.__version__,
             "mujoco": mujoco.__version__,
-        }
+        } | ({"gl": render.renderer()} if "MUJOCO_EGL_DEVICE_ID" in os.environ else {})
 
     def reset(
         self,
