@@ -16,6 +16,11 @@ from etude.host.world import ARM
 LIBERO = ["libero/90/39", "libero/spatial/4", "libero/object_swap/0"]
 
 
+@pytest.fixture(scope="module")
+def server():
+    return Server()
+
+
 def play(robot):
     robot.reach(robot.cube(robot.red)[0] + [0, 0, 0.12])
     robot.call("close_gripper", arm=ARM)
