@@ -15,7 +15,7 @@ func pythonCommand(p *progress) *cobra.Command {
 	return &cobra.Command{
 		Use: "python [ARGUMENT...]", Short: "Run the simulator's Python", Hidden: true, DisableFlagParsing: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			host, _, err := environments(cmd.Context(), p)
+			host, err := environments(cmd.Context(), p)
 			if err != nil {
 				return err
 			}

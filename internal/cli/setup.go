@@ -63,6 +63,6 @@ func install(ctx context.Context, p *progress, withSandbox bool) error {
 			return err
 		}
 	}
-	_, _, err = environments(ctx, p)
+	_, err = environments(ctx, p)
 	return err
 }

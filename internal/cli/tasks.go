@@ -78,7 +78,7 @@ func instructedTasks(ctx context.Context, p *progress, c *config.Config) ([]task
 	if err != nil {
 		return nil, err
 	}
-	host, _, err := environments(ctx, p)
+	host, err := environments(ctx, p)
 	if err != nil {
 		return nil, err
 	}

@@ -24,16 +24,16 @@ import (
 	"etude/internal/workspace"
 )
 
-// environments returns both sides' Pythons, building what the cache lacks.
-func environments(ctx context.Context, p *progress) (host, program setup.Environment, err error) {
+// environments builds what the cache lacks of both sides' Pythons, and returns the host's.
+func environments(ctx context.Context, p *progress) (host setup.Environment, err error) {
 	python, err := setup.FindPython(ctx)
 	if err == nil {
 		host, err = python.Install(ctx, setup.Host, p.Say)
 	}
 	if err == nil {
-		program, err = python.Install(ctx, setup.Program, p.Say)
+		_, err = python.Install(ctx, setup.Program, p.Say)
 	}
-	return host, program, err
+	return host, err
 }
 
 // hidden lists what neither a program nor an agent may see, wherever it lies.

@@ -75,7 +75,7 @@ type Call struct {
 	Output string `json:"output,omitempty"`
 	File   string `json:"file"`
 	Line   int    `json:"line"`
-	// Via is the outermost line that led to a call made inside a function.
+	// Via is the nearest line of the main file that led to a call made inside a function.
 	Via    int    `json:"via,omitempty"`
 	Name   string `json:"name"`
 	Args   []Arg  `json:"args,omitempty"`

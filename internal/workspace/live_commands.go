@@ -93,7 +93,7 @@ func (u *use) liveRunCommand() *cobra.Command {
 		Example: "  sim live run 'cube = localize_object(\"red cube\"); cube.geometry.center'\n" +
 			"  sim live run --frame < block.py",
 	}
-	draw, chosen := cmd.Flags().Bool("frame", false, "then draw the scene"), u.cameraFlag(cmd)
+	draw, chosen := cmd.Flags().Bool("frame", false, "then draw the scene, with the marks of the block's last call; sim frame live --call N draws another's"), u.cameraFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		camera, err := chosen()
 		if err != nil {

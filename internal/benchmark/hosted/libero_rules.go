@@ -21,7 +21,7 @@ var liberoRules = []struct {
 	},
 	{
 		regexp.MustCompile(`(?i)\b(turn|switch)\b.*\bstove\b`),
-		"The stove is on once its knob has turned 0.5 rad, and off only when it is all the way back",
+		"The stove is on once its knob has turned 0.5 rad, anticlockwise as seen from above,\nand off only when it is all the way back",
 	},
 }
 

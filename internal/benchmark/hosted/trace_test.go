@@ -60,6 +60,13 @@ ValueError: camera_name: unknown camera "nose"; choose from agentview, robot0_ey
 	}
 }
 
+func TestACallInAHelperNamesItsCallerAndNotMain(t *testing.T) {
+	e := play(t, "def look():\n    get_robot_state()\ndef main():\n    look()\nmain()\n")
+	if got := e.Trace.Calls[0]; got.Line != 2 || got.Via != 4 {
+		t.Errorf("line %d, from line %d", got.Line, got.Via)
+	}
+}
+
 func TestASyntaxErrorNamesItsLine(t *testing.T) {
 	wantEnding(t, play(t, "x = 1\nif x\n"), task.Crash, "SyntaxError at program.py:2")
 	wantEnding(t, play(t, "x = 1\neval('1 +')\n"), task.Crash, "SyntaxError at program.py:2")

@@ -71,7 +71,7 @@ class Client:
         return reply["result"]
 
     def _place(self) -> wire.Message:
-        """Say where the call stands, and which outermost line led there."""
+        """Say where the call stands, and which line of the main file led there."""
         frames = []
         frame: FrameType | None = sys._getframe()
         while frame is not None:
@@ -80,10 +80,12 @@ class Client:
             frame = frame.f_back
         if not frames:
             return {}
+        main = frames[-1].f_code.co_filename
+        callers = [caller for caller in frames[1:] if caller.f_code.co_filename == main]
         return {
             "file": frames[0].f_code.co_filename.removeprefix(self._folder),
             "line": frames[0].f_lineno,
-            "via": frames[-1].f_lineno if len(frames) > 1 else 0,
+            "via": callers[0].f_lineno if callers else 0,
         }
 
     def _build(self, fields: wire.Message) -> Any:
