@@ -19,7 +19,7 @@ type Change struct {
 
 // Conditions lists those that differ, by their names in a result's JSON.
 func Conditions(from, to task.Conditions) []Change {
-	a, b := flatten(from), flatten(to)
+	a, b := Flatten(from), Flatten(to)
 	changes := []Change{}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))))) {
 		if a[name] != b[name] {
@@ -29,7 +29,8 @@ func Conditions(from, to task.Conditions) []Change {
 	return changes
 }
 
-func flatten(c task.Conditions) map[string]string {
+// Flatten returns conditions by their names in a result's JSON.
+func Flatten(c task.Conditions) map[string]string {
 	if c.Perception != "" { // the first runs recorded none of these, and had no choice of them
 		c.Ticks, c.Image, c.Feedback = cmp.Or(c.Ticks, task.StandardTicks), cmp.Or(c.Image, task.StandardImage), cmp.Or(c.Feedback, task.FeedbackFull)
 	}

@@ -58,6 +58,13 @@ func Diff(w io.Writer, failing, passing Played, passes []Played) {
 	fmt.Fprintf(w, "next: %s\n", next)
 }
 
+// Parting returns the numbers of the calls at which two episodes first differ,
+// and how. A number past the last call is the episode's end.
+func Parting(failing, passing Played, passes []Played) (ours, theirs int, reasons []string) {
+	p := part(failing, passing, passes)
+	return p.failing + 1, p.passing + 1, p.reasons
+}
+
 // MostAlike picks the pass that tells most about a failure: its own last, else
 // one of the same program, else one in the same scene, and of those the one that
 // keeps it company the longest.

@@ -167,13 +167,7 @@ func prints(w io.Writer, output string, whole bool) {
 }
 
 func describe(call task.Call) string {
-	args := make([]string, len(call.Args))
-	for i, arg := range call.Args {
-		if args[i] = value(arg.Value); i > 0 {
-			args[i] = arg.Name + "=" + args[i]
-		}
-	}
-	text := fmt.Sprintf("%s %s(%s) ->", call.Place(), call.Name, strings.Join(args, ", "))
+	text := fmt.Sprintf("%s %s(%s) ->", call.Place(), call.Name, Arguments(call))
 	if call.Status != task.StatusSuccess {
 		text += fmt.Sprintf(" %s: %s;", strings.ToUpper(call.Status), call.Error)
 	} else if call.Result == nil {
@@ -243,3 +237,17 @@ func ParseSpan(text string) (Span, error) {
 	}
 	return Span{first, last}, nil
 }
+
+// Arguments words a call's arguments in brief.
+func Arguments(call task.Call) string {
+	args := make([]string, len(call.Args))
+	for i, arg := range call.Args {
+		if args[i] = Value(arg.Value); i > 0 {
+			args[i] = arg.Name + "=" + args[i]
+		}
+	}
+	return strings.Join(args, ", ")
+}
+
+// Value words an argument or a result.
+func Value(v any) string { return value(v) }
