@@ -42,6 +42,7 @@ circles speedup: build
 
 test: setup .tools/python/installed .tools/clis/installed
 	$(call need,git-lfs)
+	$(call need,chromium)
 	$(MAKE) --jobs 2 --keep-going --output-sync test-go test-python
 
 # Side by side, since pytest alone would leave a core idle.
@@ -67,6 +68,7 @@ bench: setup .tools/python/installed
 	python3 bench/trials.py
 	go run ./bench/racing
 	go run ./bench/library
+	go run ./bench/ui
 
 # Compiling it takes minutes, so conda-forge's build comes first.
 .tools/lint/bin/golangci-lint:

@@ -42,6 +42,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"proposer":  plain(proposer),
 	"query":     plain(query),
 	"killin":    plain(killin),
+	"views":     plain(views),
 }
 
 func plain(command func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {

@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"syscall"
 
+	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"etude/internal/readout"
@@ -39,6 +41,14 @@ type resumable struct{ error }
 
 func (r resumable) Unwrap() error { return r.error }
 
+// A screen keeps even JSON and patches, which a pipe must get whole, from steering a terminal.
+type screen struct{ terminal io.Writer }
+
+func (s screen) Write(data []byte) (int, error) {
+	_, err := io.WriteString(s.terminal, readout.Plain(string(data)))
+	return len(data), err
+}
+
 // Main runs the command that os.Args names, and returns the exit code.
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -57,10 +67,14 @@ func Main() int {
 	root.AddCommand(
 		demoCommand(progress), initCommand(), runCommand(progress), autoresearchCommand(progress),
 		tryCommand(progress), judgeCommand(progress), openCommand(progress), serveCommand(progress),
-		tasksCommand(progress), runsCommand(), showCommand(progress), compareCommand(progress), verifyCommand(progress),
+		tasksCommand(progress), runsCommand(), showCommand(progress), uiCommand(progress), reportCommand(progress),
+		compareCommand(progress), verifyCommand(progress),
 		skillsCommand(), setupCommand(progress), doctorCommand(progress), pythonCommand(progress),
 	)
 	suggest.Teach(root)
+	if term.IsTerminal(os.Stdout.Fd()) {
+		root.SetOut(screen{os.Stdout})
+	}
 	err := root.ExecuteContext(ctx)
 	progress.Close()
 	return report(ctx, err)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -10,14 +11,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"etude/examples"
+	"etude/internal/archive"
 	"etude/internal/config"
 	"etude/internal/git"
 	"etude/internal/lab"
 	"etude/internal/method"
 	"etude/internal/readout"
 	"etude/internal/sandbox"
-	"etude/internal/store"
 	"etude/internal/task"
+	"etude/internal/web"
 )
 
 const (
@@ -29,7 +31,7 @@ const (
 	demoTime = 30 * time.Minute
 )
 
-var demoSides = [2]string{"before", "after"}
+var demoSides = [2]string{archive.BeforeKey, "after"}
 
 func demoCommand(p *progress) *cobra.Command {
 	cmd := &cobra.Command{Use: "demo", Short: "Improve a first guess at stacking cubes, with no key and no GPU", Args: cobra.NoArgs}
@@ -60,7 +62,7 @@ func demoCommand(p *progress) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printDemo(cmd, record)
+		return reportDemo(cmd, p, record)
 	}
 	return cmd
 }
@@ -109,14 +111,25 @@ func filmed(before, after task.Result) int {
 	return 0
 }
 
-func printDemo(cmd *cobra.Command, record lab.Record) error {
-	s, err := store.Read(cmd.Context(), record.Run)
+// reportDemo writes the report, with the videos that the run has drawn, and prints the scores.
+func reportDemo(cmd *cobra.Command, p *progress, record lab.Record) error {
+	run, err := archive.Open(cmd.Context(), record.Run)
 	if err != nil {
 		return err
 	}
-	defer s.Close()
-	sides := [2]task.Result{1: record.Results[0]}
-	if _, err := s.Step(cmd.Context(), demoSides[0], &sides[0]); err != nil {
+	t := run.Task(demoTask)
+	sides := [2]task.Result{*t.Baseline, *t.Result}
+	filming := web.Filming{Most: len(sides), Open: drawer(p), Say: p.Say, Made: map[int][]byte{}}
+	for side, result := range sides {
+		e := t.Play(result.Program, task.Heldout).Latest[result.Episodes[filmed(sides[0], sides[1])].Case]
+		filming.Made[e.ID], _ = os.ReadFile(demoVideo(record.Run, side)) // one that is gone is drawn again
+	}
+	page, err := web.Report(cmd.Context(), run, filming)
+	if err != nil {
+		return err
+	}
+	file := filepath.Join(record.Run, "report.html")
+	if err := os.WriteFile(file, page, 0o644); err != nil {
 		return err
 	}
 	out := cmd.OutOrStdout()
@@ -128,6 +141,7 @@ func printDemo(cmd *cobra.Command, record lab.Record) error {
 	}
 	fmt.Fprintf(out, "  %+.0f points; %s\n", 100*(sides[1].Score-sides[0].Score), spent(record.Usage))
 	fmt.Fprintf(out, "  program: %s\n", shorten(lab.ProgramDir(record.Run, demoTask)))
+	fmt.Fprintf(out, "  report:  %s\n  every episode, call by call: etude ui %s\n", shorten(file), shorten(record.Run))
 	if record.Agent == "tune" {
 		fmt.Fprintln(out, "\nNo model was used: tune searched the program's marked numbers.\n"+
 			"`make demo AGENT=claude` (or codex) uses one, and so does `etude demo --agent claude`.")

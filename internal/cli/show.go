@@ -10,10 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"etude/internal/config"
 	"etude/internal/lab"
 	"etude/internal/readout"
-	"etude/internal/sandbox"
 	"etude/internal/store"
 	"etude/internal/suggest"
 	"etude/internal/task"
@@ -109,19 +107,17 @@ func findEpisode(ctx context.Context, record lab.Record, taskID string, c task.C
 }
 
 func showVideo(ctx context.Context, p *progress, record lab.Record, taskID string, e task.Episode, camera, file string) error {
-	c := config.Recorded(record.Settings, taskID)
-	c.Sandbox = sandbox.None // no program runs
-	c.Planned = []task.Task{{ID: taskID}}
-	benchmark, _, err := openBenchmark(ctx, p, c, "")
+	t := task.Task{ID: taskID}
+	benchmark, err := drawer(p)(ctx, record.Manifest, taskID)
 	if err != nil {
 		return err
 	}
 	defer benchmark.Close()
 	renderer, draws := benchmark.(task.Filmer)
-	if !draws || len(renderer.Cameras(c.Planned[0])) == 0 {
+	if !draws || len(renderer.Cameras(t)) == 0 {
 		return task.Misusef("--video: %s has no pictures; leave this out for the trace", taskID)
 	}
-	return writeVideo(ctx, renderer, c.Planned[0], e, camera, file)
+	return writeVideo(ctx, renderer, t, e, camera, file)
 }
 
 func writeVideo(ctx context.Context, renderer task.Filmer, t task.Task, e task.Episode, camera, file string) error {
