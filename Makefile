@@ -12,6 +12,7 @@ export CGO_ENABLED ?= 0
 export GOFLAGS := $(strip $(shell go env GOFLAGS) -trimpath)
 
 GOLANGCI_LINT := 2.12.2
+TEMPORAL_CLI  := 1.7.0
 PYTHON_SOURCE := python/etude internal/sim/sim.py internal/library/sketch.py bench/*.py examples/circles/*.py examples/speedup/*.py
 PYTHON_SOURCE += internal/benchmark/robodojo/*.py examples/robodojo/*.py
 # The simulator's Python, with the test tools and this checkout's source ahead of the embedded copy.
@@ -40,7 +41,7 @@ circles speedup: build
 		git -c user.name=etude -c user.email=etude@localhost commit -qm 'Start'; }
 	$(ETUDE) run .etude/$@/etude.yaml --agent $(AGENT) --seed $(SEED)
 
-test: setup .tools/python/installed .tools/clis/installed
+test: setup .tools/python/installed .tools/clis/installed .tools/temporal/bin/temporal
 	$(call need,git-lfs)
 	$(call need,chromium)
 	$(MAKE) --jobs 2 --keep-going --output-sync test-go test-python
@@ -62,18 +63,25 @@ lint: .tools/lint/bin/golangci-lint .tools/python/installed
 	.tools/python/bin/ruff format --check
 	$(PYTHON) -m mypy $(PYTHON_SOURCE)
 
-bench: setup .tools/python/installed
+bench: setup .tools/python/installed .tools/temporal/bin/temporal
 	bench/episodes
 	bench/serve
 	python3 bench/trials.py
 	go run ./bench/racing
 	go run ./bench/library
 	go run ./bench/ui
+	go run ./bench/temporal
 
 # Compiling it takes minutes, so conda-forge's build comes first.
 .tools/lint/bin/golangci-lint:
 	{ command -v micromamba && micromamba create -qy -p '$(CURDIR)/.tools/lint' -c conda-forge golangci-lint=$(GOLANGCI_LINT); } || \
 		GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT)
+
+# The real Temporal server, which the tests start on loopback.
+.tools/temporal/bin/temporal:
+	@command -v micromamba >/dev/null || \
+		{ echo 'The tests need the Temporal CLI $(TEMPORAL_CLI). Install micromamba, which fetches it, or put your own copy at $@' >&2; exit 1; }
+	micromamba create -qy -p '$(CURDIR)/.tools/temporal' -c conda-forge temporalio-cli=$(TEMPORAL_CLI)
 
 .tools/python/installed: python/tests/requirements.txt | setup
 	rm -rf $(@D)

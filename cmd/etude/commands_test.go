@@ -43,6 +43,8 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"query":     plain(query),
 	"killin":    plain(killin),
 	"views":     plain(views),
+	"temporal":  plain(temporalServer),
+	"stored":    plain(stored),
 }
 
 func plain(command func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {

@@ -68,7 +68,7 @@ func Main() int {
 		demoCommand(progress), initCommand(), runCommand(progress), autoresearchCommand(progress),
 		tryCommand(progress), judgeCommand(progress), openCommand(progress), serveCommand(progress),
 		tasksCommand(progress), runsCommand(), showCommand(progress), uiCommand(progress), reportCommand(progress),
-		compareCommand(progress), verifyCommand(progress),
+		compareCommand(progress), verifyCommand(progress), workerCommand(progress),
 		skillsCommand(), setupCommand(progress), doctorCommand(progress), pythonCommand(progress),
 	)
 	suggest.Teach(root)

@@ -10,6 +10,7 @@ import (
 
 	"etude/internal/agent"
 	"etude/internal/config"
+	"etude/internal/pool/temporal"
 )
 
 // overrides are the flags that stand for keys of the configuration.
@@ -32,11 +33,14 @@ var overrides = map[string]struct {
 	"packages":   {"more Python packages for programs, such as a solver; give it once for each", func(c *config.Config) any { return &c.Packages }},
 	"sandbox":    {"bubblewrap, or none, which marks every result as unsealed", func(c *config.Config) any { return &c.Sandbox }},
 	"seed":       {"the seed of tune's search", func(c *config.Config) any { return &c.Seed }},
+	"pool":       {"where episodes are played: local, or temporal for many machines", func(c *config.Config) any { return &c.Pool }},
+	"temporal":   {"the Temporal server's host and port (default 127.0.0.1:7233)", func(c *config.Config) any { return &c.Temporal.Address }},
+	"blobs":      {"the folder or s3:// bucket that a run shares with its workers (default .etude/blobs)", func(c *config.Config) any { return &c.Blobs }},
 	"workers":    {"episodes at once", func(c *config.Config) any { return &c.Workers }},
 }
 
 // playFlags serve every command that plays episodes.
-var playFlags = []string{"perception", "robot", "ticks", "image", "libero", "scenes", "sam3", "graspnet", "feedback", "packages", "sandbox", "workers"}
+var playFlags = []string{"perception", "robot", "ticks", "image", "libero", "scenes", "sam3", "graspnet", "feedback", "packages", "sandbox", "workers", "pool", "temporal", "blobs"}
 
 func bind(flags *pflag.FlagSet, c *config.Config, name string) {
 	switch field := overrides[name].field(c).(type) {
@@ -76,6 +80,12 @@ func applyOverrides(cmd *cobra.Command, c *config.Config) {
 	})
 	if cmd.Flags().Changed("libero") && c.Libero != "" { // from here, not from the configuration's folder
 		c.Libero = config.Default().Path(c.Libero)
+	}
+	if cmd.Flags().Changed("blobs") && c.Blobs != "" && !temporal.IsURL(c.Blobs) {
+		c.Blobs = config.Default().Path(c.Blobs)
+	}
+	if cmd.Flags().Changed("temporal") {
+		c.SetBy("temporal.address", "--temporal")
 	}
 	// One agent's model and command mean nothing to another.
 	if kind := c.Agent.Kind; kind != before.Kind && kind != kindOf(before) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -15,7 +14,6 @@ import (
 	"etude/internal/episode"
 	"etude/internal/lab"
 	"etude/internal/library"
-	"etude/internal/pool"
 	"etude/internal/sandbox"
 	"etude/internal/setup"
 	"etude/internal/store"
@@ -43,6 +41,7 @@ func hidden(c *config.Config, run string) []string {
 	binary, _ := os.Executable()
 	paths := []string{run, filepath.Join(c.Dir, stateDir), home, cache, binary, temp.Home()}
 	paths = append(paths, c.Source().Hidden()...)
+	paths = append(paths, c.PoolSecrets()...)
 	if c.Library != "" { // a control must not find what it is to go without
 		paths = append(paths, c.Path(c.Library))
 	}
@@ -135,7 +134,11 @@ func withLab(ctx context.Context, p *progress, c *config.Config, s *store.Store,
 		options.Linter.Vocabulary = c.Source().Vocabulary()
 	}
 	defer options.Benchmark.Close()
-	options.Pool = pool.NewLocal(cmp.Or(task.PaceOf(options.Benchmark).Workers, c.Workers))
+	var closePool func()
+	if options.Pool, closePool, err = openPool(ctx, p, c, options); err != nil {
+		return err
+	}
+	defer closePool()
 	if c.Cache {
 		options.Pool = pool.NewCache(options.Pool, pool.CacheBytes)
 	}

@@ -35,6 +35,11 @@ func (c *Config) Borrow(file string) (keys []string, err error) {
 		keys = append(keys, playKeys...)
 	}
 	keys = slices.DeleteFunc(keys, func(key string) bool { return !lender.isSet(key) })
+	if slices.ContainsFunc(placementKeys, lender.isSet) && (len(lender.Tasks) == 0 || lender.kind() == c.kind()) {
+		lender.resolvePlacement()
+		c.take(lender, placementKeys)
+		keys = append(keys, "pool")
+	}
 	c.take(lender, keys)
 	return keys, nil
 }

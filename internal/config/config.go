@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -49,6 +50,7 @@ type Config struct {
 	Agents   int            `json:"agents"`
 	Packages []string       `json:"packages,omitempty"`
 	Cache    bool           `json:"cache"`
+	Placement
 	Sections
 	Repository
 	Study
@@ -85,7 +87,7 @@ func Default() *Config {
 	return &Config{
 		Method: "debug", Options: hosted.DefaultOptions, Sandbox: sandbox.Names[0],
 		Feedback: task.Feedbacks[0], Limits: episode.DefaultLimits, Workers: runtime.GOMAXPROCS(0), Agents: 4, Cache: true,
-		Dir: dir, places: map[string]string{},
+		Placement: Placement{Pool: LocalPool}, Dir: dir, places: map[string]string{},
 	}
 }
 
@@ -157,7 +159,7 @@ func (c *Config) Settings(plan method.Plan) map[string]json.RawMessage {
 	for _, free := range []string{"budget", "workers", "agents", "cache", "trials", "parallel", "gpus", "sam3", "graspnet"} {
 		delete(settings, free)
 	}
-	for _, free := range c.kind().free {
+	for _, free := range slices.Concat(c.kind().free, placementKeys) {
 		forget(settings, free)
 	}
 	// Runs from before these keys existed must still resume.

@@ -11,6 +11,7 @@ import (
 
 	"etude/internal/agent"
 	"etude/internal/benchmark/repo"
+	"etude/internal/pool/temporal"
 	"etude/internal/suggest"
 	"etude/internal/task"
 )
@@ -31,6 +32,11 @@ func (c *Config) decode(node *yaml.Node, into reflect.Value, key string) error {
 	case *agent.Settings:
 		if node.Kind == yaml.ScalarNode {
 			target.Kind = node.Value
+			return nil
+		}
+	case *temporal.Settings:
+		if node.Kind == yaml.ScalarNode {
+			target.Address = node.Value
 			return nil
 		}
 	case *repo.Command:

@@ -50,6 +50,8 @@ func (c *Config) Plan(ctx context.Context) (plan method.Plan, err error) {
 	}
 	if err := c.checkKind(); err != nil {
 		return plan, err
+	} else if err := c.checkPool(); err != nil {
+		return plan, err
 	} else if err := c.checkStudy(); err != nil {
 		return plan, err
 	}

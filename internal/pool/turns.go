@@ -11,7 +11,8 @@ type urgency struct{}
 // Urgent marks work that an agent or a person is waiting for. It goes ahead of other work.
 func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx, urgency{}, true) }
 
-func isUrgent(ctx context.Context) bool { return ctx.Value(urgency{}) != nil }
+// IsUrgent reports whether work was marked so.
+func IsUrgent(ctx context.Context) bool { return ctx.Value(urgency{}) != nil }
 
 // turns lends a number of workers: to urgent work first, and else in the order of asking.
 type turns struct {
@@ -27,7 +28,7 @@ type waiter struct {
 
 // take reports whether it got a turn before ctx ended.
 func (t *turns) take(ctx context.Context) bool {
-	w := &waiter{isUrgent(ctx), make(chan struct{})}
+	w := &waiter{IsUrgent(ctx), make(chan struct{})}
 	t.mu.Lock()
 	t.waiting = append(t.waiting, w)
 	t.call()
@@ -61,7 +62,7 @@ func (t *turns) give() {
 func (t *turns) pressed(ctx context.Context) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return !isUrgent(ctx) && t.firstUrgent() >= 0
+	return !IsUrgent(ctx) && t.firstUrgent() >= 0
 }
 
 func (t *turns) firstUrgent() int {
