@@ -9,7 +9,7 @@ import (
 )
 
 // playKeys say how any robot benchmark's episodes are played.
-var playKeys = []string{"cases", "feedback", "limits", "packages", "sandbox", "workers"}
+var playKeys = []string{"cache", "cases", "feedback", "gpus", "limits", "packages", "sandbox", "workers"}
 
 // Borrow serves a command that carries out no file. It takes the keys of its
 // task's benchmark from one and, unless the file's tasks are of another, the
