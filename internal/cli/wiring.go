@@ -14,6 +14,7 @@ import (
 	"etude/internal/episode"
 	"etude/internal/lab"
 	"etude/internal/library"
+	"etude/internal/pool"
 	"etude/internal/sandbox"
 	"etude/internal/setup"
 	"etude/internal/store"
