@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"etude/internal/sandbox"
+	"etude/internal/secret"
 	"etude/internal/sim"
 	"etude/internal/tail"
 	"etude/internal/task"
@@ -44,7 +45,7 @@ func (b *Benchmark) Play(ctx context.Context, batch task.Batch, emit func(task.E
 			return err
 		}
 		e.Secret = u == forSecretEvaluations || batch.Task.SplitOf(c) != task.Dev
-		emit(e)
+		emit(conceal(e, secret.In(b.tools.env)))
 	}
 	return nil
 }
