@@ -22,6 +22,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"refuses":   plain(refuses),
 	"json":      plain(jsonField),
 	"model":     plain(model),
+	"answered":  plain(answered),
 	"aspire":    plain(aspire),
 	"server":    plain(server),
 	"windows":   plain(windows),
@@ -106,18 +107,35 @@ func lookUp(value any, path []string) any {
 	return value
 }
 
-// model SHELL... points both CLIs at a model that has them run each of these.
+// model [--forever] SHELL... points the CLIs at a model that has them run each of these, or one over and over.
 func model(ts *testscript.TestScript, args []string) {
 	var script []mockmodel.Step
 	for _, command := range args {
 		script = append(script, mockmodel.Run(command))
 	}
+	if args[0] == "--forever" {
+		script = []mockmodel.Step{mockmodel.Forever(script[1])}
+	}
 	m := mockmodel.Start(script...)
+	ts.Value(models{}).(*models).latest = m
 	ts.Defer(m.Close)
 	for _, variable := range append(m.Env(), "HTTPS_PROXY="+m.URL, "GOOD_KEY="+mockmodel.Key) {
 		name, value, _ := strings.Cut(variable, "=")
 		ts.Setenv(name, value)
 	}
+}
+
+type models struct{ latest *mockmodel.Model }
+
+// answered PATTERN matches how many answers the model was paid for. No command that it had run may have shown it its key.
+func answered(ts *testscript.TestScript, args []string) {
+	answers := 0
+	for _, c := range ts.Value(models{}).(*models).latest.Conversations() {
+		if answers += c.Answers; strings.Contains(strings.Join(c.Results, ""), mockmodel.Key) {
+			ts.Fatalf("an agent found the key")
+		}
+	}
+	matchWhole(ts, "the count of answers", strconv.Itoa(answers), args[0])
 }
 
 // server NAME serves "hello from NAME" on loopback, at the address in $NAME.

@@ -71,7 +71,7 @@ func runScripts(t *testing.T, dir string, more ...func(*testscript.Env)) {
 			for _, prepare := range more {
 				prepare(env)
 			}
-			env.Values[environment{}] = env.Vars
+			env.Values[environment{}], env.Values[models{}] = env.Vars, new(models)
 			return os.MkdirAll(env.Getenv("HOME"), 0o755)
 		},
 	})

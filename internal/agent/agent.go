@@ -56,6 +56,9 @@ type Attempt struct {
 	// Charge records tokens and dollars spent since the last charge, durably.
 	// Call it as soon as they are known: it is how a budget stops an attempt.
 	Charge func(tokens task.Tokens, usd float64)
+	// Spent returns task.ErrBudget once the run's tokens or dollars are. It is
+	// nil if the budget bounds neither.
+	Spent func() error
 	// Say shows the user one line of news, such as a wait at a usage limit.
 	Say func(line string)
 }
@@ -83,11 +86,15 @@ type Workspace interface {
 
 // Settings are the `agent:` part of a configuration, with paths made absolute.
 type Settings struct {
-	// Kind is claude, codex, command, external or tune.
+	// Kind names a vendor's CLI, or is command, external or tune.
 	Kind  string `json:"kind"`
 	Model string `json:"model,omitempty"`
-	// Command is what a command agent runs. For claude and codex it is the
-	// CLI's executable, when that is not the one on PATH.
+	// URL is the base URL of a server that stands in for the vendor's, and Key
+	// names the variable that holds its key, if it needs one.
+	URL string `json:"url,omitempty"`
+	Key string `json:"key,omitempty"`
+	// Command is what a command agent runs. For a vendor's CLI it is the
+	// executable, when that is not the one on PATH.
 	Command []string `json:"command,omitempty"`
 	// Read lists paths that the agent may read, each at its own path.
 	Read []string `json:"read,omitempty"`
@@ -111,4 +118,9 @@ type Prices struct {
 	CacheRead  float64 `json:"cache_read"`
 	CacheWrite float64 `json:"cache_write"`
 	Output     float64 `json:"output"`
+}
+
+// Of returns what some tokens cost, in dollars.
+func (p Prices) Of(t task.Tokens) float64 {
+	return (float64(t.Input)*p.Input + float64(t.CacheRead)*p.CacheRead + float64(t.CacheWrite)*p.CacheWrite + float64(t.Output)*p.Output) / 1e6
 }

@@ -24,7 +24,7 @@ func TestWorksInTheWorkspace(t *testing.T) {
 	for _, box := range sandbox.Names {
 		t.Run(box, func(t *testing.T) {
 			bothVendors(t, func(t *testing.T, v vendor) {
-				model := withKey(t, mockmodel.Run("sim run > answer; echo $ETUDE_ROLE"), mockmodel.Run("env"))
+				model := withKey(t, mockmodel.Run("sim run > answer; echo $ETUDE_ROLE"), mockmodel.Run("env"), mockmodel.Run(findKey))
 				b := newBench(t, box)
 				write(t, b.dir+"/bin/sim", "#!/bin/sh\necho played $1")
 				a := must(v.build(agent.Settings{}))(t)
@@ -36,11 +36,9 @@ func TestWorksInTheWorkspace(t *testing.T) {
 				wantText(t, strings.Join(c.Prompts, ""), prompt)
 				wantText(t, c.Results[0], "actor")
 				wantText(t, c.Results[1], "ETUDE_TASK=toy/stack")
-				if strings.Contains(c.Results[1], mockmodel.Key) {
-					t.Error("the key is in a shell command's environment")
-				}
+				wantOnlyStandIn(t, c.Results[2])
 				wantText(t, b.transcript.String(), "sim run", "Done.")
-				wantCharged(t, b, 3)
+				wantCharged(t, b, 4)
 				if meters := a.Meters(); !meters.Tokens || meters.USD != (v.name == "claude") || meters.USD != (b.spent.USD > 0) {
 					t.Errorf("meters %+v, and charged $%v", meters, b.spent.USD)
 				}
@@ -49,6 +47,16 @@ func TestWorksInTheWorkspace(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+// findKey is a command that prints the keys that an agent's own tool holds.
+const findKey = `grep -rhaoE 'sk-(etude|invented)-\w+' /proc/$PPID/environ /proc/$$/environ ~ | sort -u`
+
+func wantOnlyStandIn(t *testing.T, found string) {
+	t.Helper()
+	if !strings.Contains(found, "sk-etude-") || strings.Contains(found, mockmodel.Key) {
+		t.Errorf("the agent found %q", found)
 	}
 }
 
@@ -75,9 +83,13 @@ func TestSeesNothingElseOfTheUser(t *testing.T) {
 		model := withKey(t,
 			mockmodel.Run(fmt.Sprintf("cat %s %s; env; echo new > %[2]s; echo new > %[1]s", private, shown)),
 			mockmodel.Run(get(listed.URL)+get(other.URL)+direct(other)),
-			mockmodel.Run("echo "+mockmodel.Key),
+			mockmodel.Run("cat key"),
 		)
-		b := finish(t, must(v.build(agent.Settings{Read: []string{filepath.Dir(shown)}, Hosts: []string{listed.Listener.Addr().String()}}))(t))
+		b := newBench(t, sandbox.Bubblewrap)
+		write(t, b.dir+"/key", mockmodel.Key)
+		if err := b.work(t.Context(), must(v.build(agent.Settings{Read: []string{filepath.Dir(shown)}, Hosts: []string{listed.Listener.Addr().String()}}))(t)); err != nil {
+			t.Fatal(err)
+		}
 		results := strings.Join(only(t, model).Results, "")
 		wantText(t, results, "seen by all", "listed server", "403 Forbidden", "Connection refused", mockmodel.Key)
 		if strings.Contains(results, "unseen") || read(private) != "unseen" || read(shown) != "seen by all" {

@@ -148,6 +148,7 @@ func (c *Config) Mistake(key, format string, args ...any) error {
 // and where servers are, with the tasks, the program and the prompts by what they are, not by name.
 func (c *Config) Settings(plan method.Plan) map[string]json.RawMessage {
 	fixed := *c
+	fixed.forgetServers()
 	fixed.Tasks, fixed.Program = task.IDs(plan.Tasks), plan.Program.Digest()
 	if c.Project != nil {
 		fixed.Repo = c.Project.Dir

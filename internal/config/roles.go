@@ -45,9 +45,25 @@ func (c *Config) AgentOf(role string) (key string, settings agent.Settings) {
 		return "roles." + role, *own
 	}
 	settings.Model, settings.Prices = cmp.Or(own.Model, settings.Model), cmp.Or(own.Prices, settings.Prices)
+	if own.URL != "" { // the other server's key is not for this one
+		settings.URL, settings.Key = own.URL, ""
+	}
+	settings.Key = cmp.Or(own.Key, settings.Key)
 	settings.Episodes, settings.Timeout = cmp.Or(own.Episodes, settings.Episodes), cmp.Or(own.Timeout, settings.Timeout)
 	settings.Read, settings.Hosts, settings.Env = slices.Concat(settings.Read, own.Read), slices.Concat(settings.Hosts, own.Hosts), slices.Concat(settings.Env, own.Env)
 	return "roles." + role, settings
+}
+
+// forgetServers leaves out where the models are, which a resume may change, and
+// which may hold a password. The Config must be a copy.
+func (c *Config) forgetServers() {
+	c.Agent.URL, c.Agent.Key = "", ""
+	for _, role := range []**agent.Settings{&c.Roles.Actor, &c.Roles.Verifier, &c.Roles.Curator, &c.Roles.Coach} {
+		if *role != nil {
+			*role = new(**role)
+			(*role).URL, (*role).Key = "", ""
+		}
+	}
 }
 
 // Shown lists all that any agent is let read.

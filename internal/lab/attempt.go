@@ -217,7 +217,7 @@ func (l *Lab) work(ctx context.Context, brief Brief, p *practice, work *Work) (e
 
 	return casting.Agent.Work(ctx, agent.Attempt{
 		Key: brief.Key, Role: brief.Role, Number: brief.Number, Task: brief.Task, Prompt: brief.Prompt, Workspace: ws, EpisodesLeft: p.EpisodesLeft(),
-		Scratch: scratch, Transcript: transcript, Say: p.say,
+		Scratch: scratch, Transcript: transcript, Say: p.say, Spent: l.meter.purse(),
 		// A charge that cannot be recorded ends the work through the meter.
 		Charge: func(tokens task.Tokens, usd float64) { _ = p.charge(task.Usage{Tokens: tokens, USD: usd}) },
 	})

@@ -137,6 +137,14 @@ func (m *meter) enforce() {
 	}
 }
 
+// purse returns an agent.Attempt's Spent.
+func (m *meter) purse() func() error {
+	if m.budget.Tokens == 0 && m.budget.USD == 0 {
+		return nil
+	}
+	return func() error { return context.Cause(m.working) }
+}
+
 // until returns a context that also ends with another, and for its cause.
 func until(ctx, other context.Context) (context.Context, func()) {
 	ctx, stop := context.WithCancelCause(ctx)

@@ -20,6 +20,9 @@ var defaults = []string{
 	"CLAUDE_CODE_MAX_RETRIES=3",
 }
 
+// dearest are the list prices of Claude Opus 4.1. Other Claude models keep about their ratios.
+var dearest = agent.Prices{Input: 15, CacheRead: 1.5, CacheWrite: 18.75, Output: 75}
+
 type claude struct {
 	harness     *harness.Harness
 	credentials harness.Credentials
@@ -37,10 +40,6 @@ func New(settings agent.Settings) (agent.Agent, error) {
 		return nil, err
 	}
 	if path, err = h.ShowExecutable(path); err != nil {
-		return nil, err
-	}
-	h.Pass("ANTHROPIC_BASE_URL")
-	if err := h.AllowModel("ANTHROPIC_BASE_URL", "api.anthropic.com:443"); err != nil {
 		return nil, err
 	}
 	credentials, err := findCredentials(h, path)
@@ -62,7 +61,7 @@ func New(settings agent.Settings) (agent.Agent, error) {
 func (claude) Meters() agent.Meters { return agent.Meters{Tokens: true, USD: true} }
 
 func (c claude) Work(ctx context.Context, attempt agent.Attempt) error {
-	session, err := c.harness.Open(attempt)
+	session, err := c.harness.Open(ctx, attempt)
 	if err != nil {
 		return err
 	}
@@ -71,19 +70,19 @@ func (c claude) Work(ctx context.Context, attempt agent.Attempt) error {
 	if err != nil {
 		return err
 	}
-	defer telemetry.close()
+	session.Meter.Presume(dearest)
 
 	var id string
 	return session.Converse(ctx, c.credentials, func(ctx context.Context, note string) error {
 		// Claude Code reads this file before each shell command.
-		shellSetup, err := session.Put(".claude/etude.sh", []byte("unset "+strings.Join(keyVariables, " ")+"\n"))
+		shellSetup, err := session.Put(".claude/etude.sh", []byte("unset "+subscriptionToken+" "+strings.Join(keyVariables, " ")+"\n"))
 		if err != nil {
 			return err
 		}
 		turn := &turn{meter: session.Meter, id: id}
 		command := harness.Command{
 			Argv:  slices.Concat(c.argv, permissions(session)),
-			Env:   slices.Concat(defaults, telemetry.env, []string{"CLAUDE_ENV_FILE=" + shellSetup}),
+			Env:   slices.Concat(defaults, telemetry, []string{"CLAUDE_ENV_FILE=" + shellSetup}),
 			Stdin: attempt.Prompt,
 			Watch: turn.watch,
 		}

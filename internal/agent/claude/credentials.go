@@ -10,18 +10,34 @@ import (
 	"etude/internal/task"
 )
 
-// keyVariables are in Claude Code's own order of preference.
-var keyVariables = []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"}
+// subscriptionToken is no API key: Claude Code also asks other hosts about its account.
+const subscriptionToken = "CLAUDE_CODE_OAUTH_TOKEN"
 
-// findCredentials takes a key from the environment, or else the user's login.
+// keyVariables are in Claude Code's own order of preference.
+var keyVariables = []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"}
+
+// findCredentials takes a key from the environment, or else the user's subscription.
 func findCredentials(h *harness.Harness, cli string) (harness.Credentials, error) {
-	for _, name := range keyVariables {
-		if h.Pass(name) {
-			return harness.Credentials{Cure: "check " + name}, nil
-		}
+	login, service := userLogin(cli), harness.Anthropic
+	h.Hide(login.File)
+	service.Keys = keyVariables
+	if key, err := h.FindKey(service); err != nil || key.Found() {
+		return key, err
 	}
+	h.Pass(service.BaseVariable)
+	err := h.AllowModel(service.BaseVariable, "api.anthropic.com:443")
+	switch {
+	case h.Pass(subscriptionToken):
+		return harness.Credentials{Cure: "check " + subscriptionToken}, err
+	case login.Present():
+		return harness.Credentials{Login: login, Cure: login.Cure}, err
+	}
+	return harness.Credentials{}, task.Misusef("claude has no key or login; set ANTHROPIC_API_KEY, or %s", login.Cure)
+}
+
+func userLogin(cli string) *harness.Login {
 	home, _ := os.UserHomeDir()
-	login := &harness.Login{
+	return &harness.Login{
 		File:    filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), ".credentials.json"),
 		Name:    ".claude/.credentials.json",
 		Section: "claudeAiOauth", Access: "accessToken", Refresh: "refreshToken",
@@ -36,8 +52,4 @@ func findCredentials(h *harness.Harness, cli string) (harness.Credentials, error
 		Host:    "platform.claude.com:443",
 		Cure:    "run `claude auth login`",
 	}
-	if !login.Present() {
-		return harness.Credentials{}, task.Misusef("claude has no key or login; set ANTHROPIC_API_KEY, or %s", login.Cure)
-	}
-	return harness.Credentials{Login: login, Cure: login.Cure}, nil
 }

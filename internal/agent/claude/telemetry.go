@@ -5,12 +5,9 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"io"
-	"net"
 	"net/http"
-	"time"
 
 	"etude/internal/agent/harness"
-	"etude/internal/agent/proxy"
 	"etude/internal/task"
 )
 
@@ -18,21 +15,10 @@ import (
 // loopback through the proxy.
 const meterName = "meter.etude.invalid:80"
 
-// telemetry receives Claude Code's OpenTelemetry log. The event stream has a
-// cost only when a turn ends, too late for a budget; the log has one for each
-// request, at the CLI's own prices.
-type telemetry struct {
-	server *http.Server
-	// env has Claude Code send its log here.
-	env []string
-}
-
-func startTelemetry(ctx context.Context, session *harness.Session) (*telemetry, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp4", "127.0.0.1:0")
-	if err != nil {
-		return nil, task.HostFailuref("claude's meter: %w", err)
-	}
-	session.Route(meterName, proxy.Address(listener.Addr().String()))
+// startTelemetry receives Claude Code's OpenTelemetry log, and returns the
+// variables that have it sent. The event stream has a cost only when a turn ends,
+// too late for a budget; the log has one for each request, at the CLI's own prices.
+func startTelemetry(ctx context.Context, session *harness.Session) ([]string, error) {
 	// Other users of the machine cannot guess the path, so they cannot spend the budget.
 	path := "/" + rand.Text()
 	mux := http.NewServeMux()
@@ -42,20 +28,10 @@ func startTelemetry(ctx context.Context, session *harness.Session) (*telemetry, 
 		}
 		_, _ = io.WriteString(w, "{}")
 	})
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
-	go func() { _ = server.Serve(listener) }()
-	return &telemetry{server, []string{
+	return []string{
 		"CLAUDE_CODE_ENABLE_TELEMETRY=1", "OTEL_LOGS_EXPORTER=otlp", "OTEL_LOGS_EXPORT_INTERVAL=100",
 		"OTEL_EXPORTER_OTLP_LOGS_PROTOCOL=http/json", "OTEL_EXPORTER_OTLP_LOGS_ENDPOINT=http://" + meterName + path,
-	}}, nil
-}
-
-// close lets a batch that has arrived be charged.
-func (t *telemetry) close() {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_ = t.server.Shutdown(ctx)
-	_ = t.server.Close()
+	}, session.Serve(ctx, meterName, mux)
 }
 
 // A value is an OTLP AnyValue. A number may come in any of its forms.

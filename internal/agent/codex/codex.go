@@ -4,7 +4,6 @@ package codex
 import (
 	"context"
 	_ "embed"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -23,8 +22,6 @@ type codex struct {
 	credentials harness.Credentials
 	priced      bool
 	argv        []string
-	// files are put in the home before each turn.
-	files map[string][]byte
 }
 
 // New finds Codex and the user's key or login.
@@ -40,10 +37,7 @@ func New(settings agent.Settings) (agent.Agent, error) {
 	if path, err = showNative(h, path); err != nil {
 		return nil, err
 	}
-	c := codex{harness: h, priced: settings.Prices != nil, files: map[string][]byte{configName: []byte(config)}}
-	if base := os.Getenv("OPENAI_BASE_URL"); base != "" {
-		c.files[configName] = fmt.Appendf(c.files[configName], "base_url = %q\n", base)
-	}
+	c := codex{harness: h, priced: settings.Prices != nil}
 	if err := c.findCredentials(path); err != nil {
 		return nil, err
 	}
@@ -91,7 +85,7 @@ func nativeOf(launcher string) string {
 func (c codex) Meters() agent.Meters { return agent.Meters{Tokens: true, USD: c.priced} }
 
 func (c codex) Work(ctx context.Context, attempt agent.Attempt) error {
-	session, err := c.harness.Open(attempt)
+	session, err := c.harness.Open(ctx, attempt)
 	if err != nil {
 		return err
 	}
@@ -100,7 +94,7 @@ func (c codex) Work(ctx context.Context, attempt agent.Attempt) error {
 
 	var id string
 	return session.Converse(ctx, c.credentials, func(ctx context.Context, note string) error {
-		for name, data := range c.files {
+		for name, data := range files(session.StandIn()) {
 			if _, err := session.Put(name, data); err != nil {
 				return err
 			}

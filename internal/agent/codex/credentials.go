@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,12 +26,9 @@ type keyFile struct {
 }
 
 // findCredentials takes a key from the environment, or else the user's login.
-func (c *codex) findCredentials(cli string) error {
-	for _, name := range []string{"CODEX_API_KEY", "OPENAI_API_KEY"} {
-		if key := os.Getenv(name); key != "" {
-			return c.useKey(key, "check "+name)
-		}
-	}
+func (c *codex) findCredentials(cli string) (err error) {
+	service := harness.OpenAI
+	service.Keys = []string{"CODEX_API_KEY", "OPENAI_API_KEY"}
 	home, _ := os.UserHomeDir()
 	login := &harness.Login{
 		File:    filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "auth.json"),
@@ -45,6 +43,10 @@ func (c *codex) findCredentials(cli string) error {
 		Host:    "auth.openai.com:443",
 		Cure:    logIn,
 	}
+	c.harness.Hide(login.File)
+	if c.credentials, err = c.harness.FindKey(service); err != nil || c.credentials.Found() {
+		return err
+	}
 	var saved keyFile
 	if data, err := os.ReadFile(login.File); err == nil {
 		_ = json.Unmarshal(data, &saved) // a broken file is no login
@@ -56,20 +58,23 @@ func (c *codex) findCredentials(cli string) error {
 		c.harness.Allow("chatgpt.com:443")
 		return c.harness.AllowModel("OPENAI_BASE_URL", "chatgpt.com:443")
 	case saved.Key != "":
-		return c.useKey(saved.Key, logIn)
+		c.credentials = harness.Credentials{Cure: logIn}
+		return c.harness.UseKey(service, saved.Key)
 	}
 	return task.Misusef("codex has no key or login; set OPENAI_API_KEY, or %s", logIn)
 }
 
-// useKey hands over a key as a file, which keeps it out of every environment.
-func (c *codex) useKey(key, cure string) error {
-	data, err := json.Marshal(keyFile{Mode: "apikey", Key: key})
-	if err != nil {
-		return err
+// files returns what to put in the home before each turn.
+func files(standIn string) map[string][]byte {
+	files, base := map[string][]byte{configName: []byte(config)}, os.Getenv(harness.OpenAI.BaseVariable)
+	if standIn != "" {
+		base = harness.ModelURL
+		files[loginName], _ = json.Marshal(keyFile{Mode: "apikey", Key: standIn})
 	}
-	c.files[loginName], c.credentials = data, harness.Credentials{Cure: cure}
-	c.harness.Conceal(key)
-	return c.harness.AllowModel("OPENAI_BASE_URL", "api.openai.com:443")
+	if base != "" {
+		files[configName] = fmt.Appendf(files[configName], "base_url = %q\n", base)
+	}
+	return files
 }
 
 // expiry reads the access token as a JWT.

@@ -18,6 +18,7 @@ const placeholder = "{prompt}"
 type command struct {
 	harness *harness.Harness
 	argv    []string
+	meters  agent.Meters
 }
 
 // New returns the agent that runs settings.Command.
@@ -29,6 +30,12 @@ func New(settings agent.Settings) (agent.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
+	meters := agent.Meters{Tokens: settings.URL != "", USD: settings.URL != "" && settings.Prices != nil}
+	if meters.Tokens {
+		if _, err := h.FindKey(harness.OpenAI); err != nil {
+			return nil, err
+		}
+	}
 	argv := slices.Clone(settings.Command)
 	for i, arg := range argv[1:] {
 		if path, ok := fileUnder(settings.Dir, arg); ok {
@@ -37,7 +44,7 @@ func New(settings agent.Settings) (agent.Agent, error) {
 		}
 	}
 	if harness.InWorkspace(argv[0]) {
-		return command{h, argv}, nil
+		return command{h, argv, meters}, nil
 	}
 	if path, ok := fileUnder(settings.Dir, argv[0]); ok {
 		argv[0] = path
@@ -49,7 +56,7 @@ func New(settings agent.Settings) (agent.Agent, error) {
 	if argv[0], err = h.ShowExecutable(path); err != nil {
 		return nil, err
 	}
-	return command{h, argv}, nil
+	return command{h, argv, meters}, nil
 }
 
 // fileUnder returns the file under dir that an argument names. A folder does
@@ -62,10 +69,10 @@ func fileUnder(dir, arg string) (string, bool) {
 	return path, filepath.IsAbs(dir) && sandbox.Contains(dir, path) && harness.IsFile(path)
 }
 
-func (command) Meters() agent.Meters { return agent.Meters{} }
+func (c command) Meters() agent.Meters { return c.meters }
 
 func (c command) Work(ctx context.Context, attempt agent.Attempt) error {
-	session, err := c.harness.Open(attempt)
+	session, err := c.harness.Open(ctx, attempt)
 	if err != nil {
 		return err
 	}

@@ -53,6 +53,9 @@ type Credentials struct {
 	Cure string
 }
 
+// Found reports whether there are any.
+func (c Credentials) Found() bool { return c.Cure != "" }
+
 // setbacks counts interruptions of each kind since the model last answered,
 // and all the attempt's outages.
 type setbacks struct{ limits, refusals, outages, all int }
@@ -77,6 +80,9 @@ func (s *Session) Converse(ctx context.Context, credentials Credentials, turn Tu
 		err = turn(ctx, note)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
+		}
+		if spent := s.attempt.Spent; err != nil && spent != nil && spent() != nil {
+			return spent() // the gateway's refusal got to the CLI first
 		}
 		if s.Meter.tokens() > before {
 			since = setbacks{all: since.all}
@@ -115,6 +121,8 @@ func (s *Session) overcome(ctx context.Context, i *Interruption, since *setbacks
 	case underWay && (status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge):
 		// The conversation itself has become too long, or unacceptable.
 		return &agent.Failed{Code: 1, Tail: i.Message}
+	case status == http.StatusNotFound && s.harness.settings.URL != "":
+		return task.HostFailuref("the server has no such model or endpoint (%w); check agent.model, and agent.url, which usually ends in /v1", i)
 	case status/100 == 4 && status != http.StatusRequestTimeout:
 		return task.HostFailuref("the model refused the request (%w); check agent.model and your account", i)
 	case underWay && since.outages < maxOutages && since.all < maxSetbacks:

@@ -1,6 +1,6 @@
 // Package harness holds what the agents that are command-line tools share: a
-// sandbox with a private home and a proxy, the transcript, the meter, a
-// subscription's login, and the loop that keeps a conversation going.
+// sandbox with a private home and a proxy, the transcript, the meter, a key
+// or a subscription's login, and the loop that keeps a conversation going.
 package harness
 
 import (
@@ -16,13 +16,9 @@ import (
 	"etude/internal/task"
 )
 
-var (
-	// reserved variables are the sandbox's to set. The user's proxy variables
-	// may also hold a password.
-	reserved = regexp.MustCompile(`^(HOME|PATH|(?i:(HTTPS?|ALL|NO)_PROXY))$`)
-	// secretive variables have their values kept out of transcripts.
-	secretive = regexp.MustCompile(`(?i)KEY|TOKEN|SECRET|PASSW|CREDENTIAL|HEADERS`)
-)
+// reserved variables are the sandbox's to set. The user's proxy variables
+// may also hold a password.
+var reserved = regexp.MustCompile(`^(HOME|PATH|(?i:(HTTPS?|ALL|NO)_PROXY))$`)
 
 // A Harness is all that an agent is granted besides its workspace. An agent's
 // New fills it in; attempts only read it.
@@ -30,10 +26,11 @@ type Harness struct {
 	settings agent.Settings
 	mounts   []sandbox.Mount
 	// path lists folders to add to the workspace's PATH.
-	path    []string
-	env     []string
-	hosts   []proxy.Address
-	secrets []string
+	path   []string
+	env    []string
+	hosts  []proxy.Address
+	hidden []string
+	model  *model
 	// authorities are the user's own certificates, by the variable that names them.
 	authorities map[string]sandbox.Mount
 }
@@ -41,6 +38,9 @@ type Harness struct {
 // New checks and grants what the settings ask for.
 func New(settings agent.Settings) (*Harness, error) {
 	h := &Harness{settings: settings, authorities: authorities()}
+	if settings.Key != "" && settings.URL == "" {
+		return nil, task.Misusef("agent.key is for the server at agent.url; set both, or neither")
+	}
 	for _, path := range settings.Read {
 		if _, err := os.Stat(path); err != nil {
 			return nil, task.Misusef("agent.read: %w; correct the path or remove it", err)
@@ -83,19 +83,16 @@ func (h *Harness) Pass(name string) bool {
 		return false
 	}
 	h.env = append(h.env, name+"="+value)
-	if secretive.MatchString(name) {
-		h.Conceal(value)
-	}
 	return true
 }
 
-// Conceal keeps a secret out of transcripts and errors.
-func (h *Harness) Conceal(secret string) { h.secrets = append(h.secrets, secret) }
+// Hide keeps a file of secrets from the agent, even if it may read the folder.
+func (h *Harness) Hide(path string) { h.hidden = append(h.hidden, path) }
 
 // Allow lets the agent reach an address.
 func (h *Harness) Allow(address proxy.Address) { h.hosts = append(h.hosts, address) }
 
-// AllowModel lets the agent reach the base URL in one of the user's variables,
+// AllowModel lets an agent with a login reach the base URL in one of the user's variables,
 // or the vendor's address if that is not set.
 func (h *Harness) AllowModel(variable string, vendor proxy.Address) error {
 	base := os.Getenv(variable)

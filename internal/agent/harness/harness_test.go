@@ -12,6 +12,7 @@ import (
 
 	"etude/internal/agent"
 	"etude/internal/agent/proxy"
+	"etude/internal/secret"
 	"etude/internal/task"
 )
 
@@ -97,7 +98,7 @@ func TestMeterChargesTheHigherAccountOnce(t *testing.T) {
 
 func TestSecretInPiecesIsConcealed(t *testing.T) {
 	var out strings.Builder
-	record := newTranscript(&out, []string{"invented-key", "", "a"})
+	record := newTranscript(&out, secret.Set{}.With("invented-key", "", "a"))
 	stdout, stderr := &lines{transcript: record}, &lines{transcript: record}
 	_, err1 := stdout.Write([]byte("a line\nan inven"))
 	_, err2 := stderr.Write([]byte("a warning\n"))
@@ -106,4 +107,25 @@ func TestSecretInPiecesIsConcealed(t *testing.T) {
 	if err := errors.Join(err1, err2, err3); err != nil || out.String() != "a line\na warning\nan [secret]\n" {
 		t.Errorf("got %q, %v", out.String(), err)
 	}
+}
+
+func TestMeterPricesWhatTheCLINeverDoes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var usd float64
+		m := &Meter{charge: func(_ task.Tokens, more float64) { usd += more }}
+		m.Presume(agent.Prices{Input: 1e6})
+		request := task.Tokens{Input: 10}
+		m.count(request)
+		time.AfterFunc(time.Second, func() { m.Add(task.Usage{Tokens: request, USD: 2}) })
+		if m.settle(t.Context()); usd != 2 {
+			t.Errorf("charged $%v for a request that cost $2", usd)
+		}
+		m.count(request)
+		if m.settle(t.Context()); usd != 4 {
+			t.Errorf("charged $%v after another like it", usd)
+		}
+		if m.Add(task.Usage{Tokens: request, USD: 2}); usd != 4 {
+			t.Errorf("charged $%v once its price came late", usd)
+		}
+	})
 }

@@ -10,8 +10,10 @@ import (
 	"strings"
 
 	"etude/internal/agent"
+	"etude/internal/agent/gateway"
 	"etude/internal/agent/proxy"
 	"etude/internal/sandbox"
+	"etude/internal/secret"
 	"etude/internal/tail"
 	"etude/internal/task"
 )
@@ -30,31 +32,47 @@ type Session struct {
 	spec       sandbox.Spec
 	proxy      *proxy.Proxy
 	transcript *transcript
+	// env is laid over each command's.
+	env     []string
+	gateway *gateway.Gateway
+	closers []func()
 }
 
 // Open starts a session. Close it afterwards.
-func (h *Harness) Open(attempt agent.Attempt) (*Session, error) {
+func (h *Harness) Open(ctx context.Context, attempt agent.Attempt) (*Session, error) {
 	home, err := newHome(attempt.Scratch)
 	if err != nil {
 		return nil, err
 	}
 	s := &Session{
-		Home:       home,
-		Meter:      &Meter{charge: attempt.Charge, prices: h.settings.Prices},
-		harness:    h,
-		attempt:    attempt,
-		proxy:      proxy.New(h.hosts...),
-		transcript: newTranscript(attempt.Transcript, h.secrets),
+		Home:    home,
+		Meter:   &Meter{charge: attempt.Charge, prices: h.settings.Prices},
+		harness: h,
+		attempt: attempt,
+		proxy:   proxy.New(h.hosts...),
+		env:     slices.Clone(h.env),
 	}
 	s.box, s.spec = attempt.Workspace.Sandbox()
+	s.transcript = newTranscript(attempt.Transcript, secret.In(slices.Concat(s.spec.Env, h.env)))
 	s.spec = s.grant(s.spec, home, s.proxy)
 	s.spec.Env = append(s.spec.Env, "ETUDE_ROLE="+attempt.Role, "ETUDE_TASK="+attempt.Task.ID, "ETUDE_ATTEMPT="+attempt.Key)
+	s.spec.Hide = slices.Concat(s.spec.Hide, h.hidden)
+	if h.model != nil {
+		if err := s.openGateway(ctx, h.model); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
 	return s, nil
 }
 
-// Close ends the session's connections.
+// Close ends the session's connections, and charges what is still due.
 func (s *Session) Close() {
 	s.proxy.Close()
+	for _, closer := range s.closers {
+		closer()
+	}
+	s.Meter.guess()
 	_ = s.Home.Close()
 }
 
@@ -92,9 +110,6 @@ func (s *Session) grant(spec sandbox.Spec, home *os.Root, network *proxy.Proxy) 
 	return spec
 }
 
-// Route lets the agent reach a server of etude's own under a name.
-func (s *Session) Route(name, server proxy.Address) { s.proxy.Route(name, server) }
-
 // Sealed reports whether the session's sandbox is.
 func (s *Session) Sealed() bool { return s.box.Sealed() }
 
@@ -128,7 +143,7 @@ type Command struct {
 // other than zero is an *agent.Failed.
 func (s *Session) Run(ctx context.Context, command Command) error {
 	spec := s.spec
-	spec.Env = slices.Concat(spec.Env, command.Env, s.harness.env)
+	spec.Env = slices.Concat(spec.Env, command.Env, s.env)
 	spec.Argv, spec.Stdin = command.Argv, strings.NewReader(command.Stdin)
 	return run(ctx, s.box, spec, s.transcript, command.Watch)
 }

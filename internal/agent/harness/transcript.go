@@ -5,6 +5,7 @@ import (
 	"io"
 	"sync"
 
+	"etude/internal/secret"
 	"etude/internal/tail"
 )
 
@@ -12,8 +13,6 @@ const (
 	// maxLine has room for an event that holds an image.
 	maxLine  = 32 << 20
 	tailSize = 2000
-	// A shorter secret is a placeholder, and would match ordinary words.
-	minSecret = 8
 )
 
 // A transcript takes whole lines, so that two streams do not cut into each
@@ -23,33 +22,25 @@ type transcript struct {
 	tail *tail.Buffer
 
 	mu      sync.Mutex
-	secrets []string
+	secrets secret.Set
 	err     error
 }
 
-func newTranscript(to io.Writer, secrets []string) *transcript {
-	t := &transcript{to: to, tail: tail.New(tailSize)}
-	t.conceal(secrets...)
-	return t
+func newTranscript(to io.Writer, secrets secret.Set) *transcript {
+	return &transcript{to: to, tail: tail.New(tailSize), secrets: secrets}
 }
 
 func (t *transcript) conceal(secrets ...string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, secret := range secrets {
-		if len(secret) >= minSecret {
-			t.secrets = append(t.secrets, secret)
-		}
-	}
+	t.secrets = t.secrets.With(secrets...)
 }
 
 // record writes a line, and returns it as written.
 func (t *transcript) record(line []byte) []byte {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, secret := range t.secrets {
-		line = bytes.ReplaceAll(line, []byte(secret), []byte("[secret]"))
-	}
+	line = []byte(t.secrets.Conceal(string(line)))
 	if t.err == nil {
 		_, t.err = t.to.Write(line)
 	}

@@ -1,6 +1,6 @@
 // Package mockmodel is a scripted model on loopback, for tests that run the
-// real Claude Code and Codex. It speaks both vendors' protocols and renews both
-// kinds of subscription login. It also poses as the user's proxy and answers
+// real agents' CLIs. It speaks their protocols, and renews Claude Code's and
+// Codex's subscription logins. It also poses as the user's proxy and answers
 // for every host itself, so that nothing a CLI sends can leave the machine.
 package mockmodel
 
@@ -42,6 +42,15 @@ func Finish() Step { return Step{} }
 // Refuse answers this request, and all later ones of its conversation, with an HTTP status.
 func Refuse(status int) Step { return Step{status: status, sticks: true} }
 
+// Fail answers one request with an HTTP status.
+func Fail(status int) Step { return Step{status: status} }
+
+// Forever repeats a step for as long as it is asked.
+func Forever(step Step) Step {
+	step.sticks = true
+	return step
+}
+
 // UsageLimit answers once that a usage limit is reached until a while from now.
 func UsageLimit(reset time.Duration) Step {
 	return Step{status: http.StatusTooManyRequests, limit: true, reset: reset}
@@ -78,6 +87,9 @@ type Conversation struct {
 	Answers int
 	// Model is the model that the latest request asked for.
 	Model string
+	// System is that request's instructions, and Tools what it offered. Codex's are not read.
+	System string
+	Tools  []string
 
 	id      string
 	step    int
@@ -101,7 +113,7 @@ func (m *Model) Close() {
 	m.server.Close()
 }
 
-// Env returns the variables, as NAME=VALUE, that point both CLIs at the model with Key.
+// Env returns the variables, as NAME=VALUE, that point the CLIs at the model with Key.
 func (m *Model) Env() []string {
 	return []string{
 		"ANTHROPIC_BASE_URL=" + m.URL, "ANTHROPIC_API_KEY=" + Key,
@@ -136,6 +148,8 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		m.serveMessages(w, r)
 	case strings.HasSuffix(path, "/responses"):
 		m.serveResponses(w, r)
+	case strings.HasSuffix(path, "/chat/completions"):
+		m.serveChat(w, r)
 	case strings.HasSuffix(path, "/oauth/token"):
 		m.account.renew(w, r)
 	default:
@@ -181,6 +195,16 @@ func (m *Model) call(c *Conversation) string {
 	return c.pending
 }
 
+type tool struct{ Name string }
+
+// shell returns the tool by which the conversation's CLI runs a command.
+func (c *Conversation) shell() string {
+	if at := slices.IndexFunc(c.Tools, func(name string) bool { return slices.Contains(shellTools, name) }); at >= 0 {
+		return c.Tools[at]
+	}
+	return shellTools[0]
+}
+
 type object = map[string]any
 
 func sendJSON(w http.ResponseWriter, status int, body object) {
@@ -192,7 +216,10 @@ func sendJSON(w http.ResponseWriter, status int, body object) {
 func sendEvents(w http.ResponseWriter, events ...object) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range events {
-		_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], encode(event))
+		if kind, named := event["type"]; named {
+			_, _ = fmt.Fprintf(w, "event: %s\n", kind)
+		}
+		_, _ = fmt.Fprintf(w, "data: %s\n\n", encode(event))
 	}
 }
 
@@ -201,7 +228,7 @@ func encode(value object) string {
 	return string(data)
 }
 
-// A part is one piece of a message, in either protocol.
+// A part is one piece of a message, in any protocol.
 type part struct {
 	Type    string `json:"type"`
 	Text    string `json:"text"`

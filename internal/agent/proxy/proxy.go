@@ -3,6 +3,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,8 @@ type Proxy struct {
 
 	mu      sync.Mutex
 	trouble error
+	// beyond is the Transport's trouble, which reaching etude's own server must not clear.
+	beyond error
 }
 
 // New returns a proxy that allows some addresses. It reads the user's
@@ -66,7 +69,7 @@ func (p *Proxy) Close() {
 func (p *Proxy) Trouble() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.trouble
+	return cmp.Or(p.beyond, p.trouble)
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
