@@ -23,6 +23,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"json":      plain(jsonField),
 	"model":     plain(model),
 	"answered":  plain(answered),
+	"foreseen":  plain(foreseen),
 	"aspire":    plain(aspire),
 	"server":    plain(server),
 	"windows":   plain(windows),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"etude/internal/tail"
+	"etude/internal/task"
 )
 
 // Failed means that an agent ran and gave up. It is the agent's own doing, so
@@ -22,3 +23,13 @@ func (f *Failed) Error() string {
 	}
 	return fmt.Sprintf("the agent exited with status %d (%s); see its transcript", f.Code, last)
 }
+
+// Lacking is a task.Misuse of the machine, not of the configuration: an agent's
+// tool is not installed, or it has no key.
+type Lacking struct{ Err error }
+
+func (l Lacking) Error() string { return l.Err.Error() }
+func (l Lacking) Unwrap() error { return l.Err }
+
+// Lackingf formats a Lacking as fmt.Errorf would.
+func Lackingf(format string, args ...any) error { return Lacking{task.Misusef(format, args...)} }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"slices"
 
@@ -81,7 +82,9 @@ func newAgent(ctx context.Context, c *config.Config, plan method.Plan, key strin
 	default:
 		err = task.Misusef("%s", suggest.Unknown("agent", settings.Kind, agentKinds))
 	}
-	if task.IsMisuse(err) {
+	if errors.As(err, new(agent.Lacking)) {
+		return nil, agent.Lacking{Err: c.Mistake(key, "%v", err)}
+	} else if task.IsMisuse(err) {
 		return nil, c.Mistake(key, "%v", err)
 	} else if err != nil {
 		return nil, err

@@ -21,6 +21,7 @@ func runCommand(p *progress) *cobra.Command {
 	}
 	addOverrides(cmd, append([]string{"agent", "method", "adapter", "seed"}, playFlags...)...)
 	out, asJSON := outFlag(cmd), jsonFlag(cmd)
+	planOnly := cmd.Flags().Bool("plan", false, "print the tasks, their splits and the most that the run can take, and spend nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := config.Load(append(args, config.DefaultFile)[0])
 		if err != nil {
@@ -30,6 +31,8 @@ func runCommand(p *progress) *cobra.Command {
 		plan, err := c.Plan(cmd.Context())
 		if err != nil {
 			return err
+		} else if *planOnly {
+			return printPlan(cmd, p, c, plan, *asJSON)
 		}
 		cast, err := newCast(cmd.Context(), c, plan)
 		if err != nil {

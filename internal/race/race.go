@@ -69,3 +69,12 @@ func Run(ctx context.Context, goals []task.Goal, entrants int, cases []task.Case
 func reach(field, played, cases int) int {
 	return min(max(cases*Finalists/field, played+1), cases)
 }
+
+// Episodes is how many a race plays.
+func Episodes(entrants, cases int) (total int) {
+	for played := 0; entrants > 0 && played < cases; entrants = (entrants + 1) / 2 {
+		next := reach(entrants, played, cases)
+		total, played = total+entrants*(next-played), next
+	}
+	return total
+}

@@ -31,6 +31,21 @@ func newTable(entrants, cases int, episode func(entrant, c int) task.Episode) ta
 	return all
 }
 
+func TestEpisodesForeseesARace(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		entrants, cases := rapid.IntRange(1, 12).Draw(t, "entrants"), rapid.IntRange(1, 30).Draw(t, "cases")
+		all := newTable(entrants, cases, func(int, int) task.Episode { return passing(true) })
+		standings, err := Run(t.Context(), nil, entrants, task.Seeds(0, cases-1), all.play)
+		played := 0
+		for _, s := range standings {
+			played += len(s.Episodes)
+		}
+		if want := Episodes(entrants, cases); err != nil || played != want {
+			t.Fatalf("played %d, foresaw %d; %v", played, want, err)
+		}
+	})
+}
+
 func passing(passed bool) task.Episode {
 	if passed {
 		return task.Episode{Outcome: task.Pass, Score: 1}

@@ -26,6 +26,8 @@ const (
 	// Between leastPairs and mostPairs of fresh readings confirm a gain, at this level each time.
 	leastPairs, mostPairs = 2, 6
 	level                 = 0.01
+	// ChallengeReadings is the most fresh readings that one change can cost.
+	ChallengeReadings = 2 * mostPairs
 	// The bar is read again after this many changes in a row fell short of it,
 	// in case it is the machine that has slowed.
 	staleAfter = 6

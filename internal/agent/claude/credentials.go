@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"etude/internal/agent"
 	"etude/internal/agent/harness"
-	"etude/internal/task"
 )
 
 // subscriptionToken is no API key: Claude Code also asks other hosts about its account.
@@ -32,7 +32,7 @@ func findCredentials(h *harness.Harness, cli string) (harness.Credentials, error
 	case login.Present():
 		return harness.Credentials{Login: login, Cure: login.Cure}, err
 	}
-	return harness.Credentials{}, task.Misusef("claude has no key or login; set ANTHROPIC_API_KEY, or %s", login.Cure)
+	return harness.Credentials{}, agent.Lackingf("claude has no key or login; set ANTHROPIC_API_KEY, or %s", login.Cure)
 }
 
 func userLogin(cli string) *harness.Login {

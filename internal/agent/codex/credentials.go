@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"etude/internal/agent"
 	"etude/internal/agent/harness"
-	"etude/internal/task"
 )
 
 const (
@@ -61,7 +61,7 @@ func (c *codex) findCredentials(cli string) (err error) {
 		c.credentials = harness.Credentials{Cure: logIn}
 		return c.harness.UseKey(service, saved.Key)
 	}
-	return task.Misusef("codex has no key or login; set OPENAI_API_KEY, or %s", logIn)
+	return agent.Lackingf("codex has no key or login; set OPENAI_API_KEY, or %s", logIn)
 }
 
 // files returns what to put in the home before each turn.

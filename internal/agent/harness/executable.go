@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"etude/internal/agent"
 	"etude/internal/sandbox"
 	"etude/internal/task"
 )
@@ -46,7 +47,7 @@ func (h *Harness) FindCLI(name, npmName string) (path string, args []string, err
 		name, args = command[0], command[1:]
 	}
 	if path, err = h.Find(name); err != nil {
-		return "", nil, task.Misusef("cannot run %s; install it with `npm install -g %s`, or give its path as agent.command", name, npmName)
+		return "", nil, agent.Lackingf("cannot run %s; install it with `npm install -g %s`, or give its path as agent.command", name, npmName)
 	}
 	path, err = filepath.EvalSymlinks(path)
 	return path, args, err

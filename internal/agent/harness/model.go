@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"etude/internal/agent"
 	"etude/internal/agent/gateway"
 	"etude/internal/agent/proxy"
 	"etude/internal/secret"
@@ -77,7 +78,7 @@ func (h *Harness) useURL(service Service) (Credentials, error) {
 	}
 	if os.Getenv(name) == "" {
 		// Not quoted, in case it is the key itself.
-		return Credentials{}, task.Misusef("agent.key names no variable that is set; export the key, and give its variable's name")
+		return Credentials{}, agent.Lackingf("agent.key names no variable that is set; export the key, and give its variable's name")
 	}
 	service.Keys = service.Keys[max(0, slices.Index(service.Keys, name)):]
 	return Credentials{Cure: "check " + name}, h.use(service, "agent.url", h.settings.URL, os.Getenv(name))

@@ -15,7 +15,8 @@ import (
 	"etude/internal/task"
 )
 
-const defaultEpisodes = 400
+// DefaultEpisodes is what one attempt may play, unless the settings say otherwise.
+const DefaultEpisodes = 400
 
 type tuner struct {
 	episodes int
@@ -24,7 +25,7 @@ type tuner struct {
 
 // New returns an agent whose search is the same for the same seed.
 func New(settings agent.Settings, seed uint64) agent.Agent {
-	return tuner{cmp.Or(settings.Episodes, defaultEpisodes), seed}
+	return tuner{cmp.Or(settings.Episodes, DefaultEpisodes), seed}
 }
 
 // Mark is in every file that has a marked number.
