@@ -129,6 +129,21 @@ func Table(w io.Writer, episodes []task.Episode) {
 	}
 }
 
+// Stumbles names the episodes in which a call went wrong. Among passes, they
+// point to what will fail on other cases.
+func Stumbles(w io.Writer, episodes []task.Episode) {
+	var cases []task.Case
+	var first string
+	for _, e := range episodes {
+		if at := slices.IndexFunc(e.Trace.Calls, func(call task.Call) bool { return Trouble(call) != "" }); at >= 0 {
+			cases, first = append(cases, e.Case), cmp.Or(first, fmt.Sprintf("%s, call %d: %s", e.Case, at+1, Trouble(e.Trace.Calls[at])))
+		}
+	}
+	if len(cases) > 0 {
+		fmt.Fprintf(w, "trouble on the way in cases %s; as in %s\n", task.FormatCases(cases), first)
+	}
+}
+
 // means words a host's metrics, such as Gymnasium's return. Partial credit has its own place.
 func means(episodes []task.Episode) (text string) {
 	metrics := task.MeanMetrics(episodes)

@@ -19,6 +19,8 @@ const (
 	mostLines     = 12
 	mostLineBytes = 300
 	mostEvents    = 6
+	// longestTurn is the most calls in one turn of a loop that is folded.
+	longestTurn = 3
 	// mostBlockBytes is how much a live block may print and have all of it shown.
 	mostBlockBytes = 8000
 )
@@ -118,10 +120,9 @@ func chosen(calls []task.Call, span Span) []int {
 		return spread(calls)
 	}
 	var numbers []int
-	alike := func(a, b task.Call) bool { return a.Place() == b.Place() && a.Name == b.Name && a.Status == b.Status }
 	for i, call := range calls {
-		inLoop := len(calls) > mostCalls && i > 0 && i < len(calls)-1 && alike(calls[i-1], call) && alike(call, calls[i+1]) && len(call.Events) == 0
-		if span.First <= i+1 && i+1 <= span.Last || span == (Span{}) && !inLoop {
+		folded := len(calls) > mostCalls && len(call.Events) == 0 && inLoop(calls, i)
+		if span.First <= i+1 && i+1 <= span.Last || span == (Span{}) && !folded {
 			numbers = append(numbers, i+1)
 		}
 	}
@@ -132,6 +133,17 @@ func chosen(calls []task.Call, span Span) []int {
 	from, to := mostCalls/2, len(numbers)-mostCalls/2
 	eventful := slices.DeleteFunc(slices.Clone(numbers[from:to]), func(number int) bool { return len(calls[number-1].Events) == 0 })
 	return slices.Replace(numbers, from, to, eventful[:min(len(eventful), mostCalls/2)]...)
+}
+
+// inLoop reports whether a call is in neither the first nor the last turn of a short loop.
+func inLoop(calls []task.Call, i int) bool {
+	alike := func(a, b task.Call) bool { return a.Place() == b.Place() && a.Name == b.Name && a.Status == b.Status }
+	for turn := 1; turn <= min(longestTurn, i, len(calls)-1-i); turn++ {
+		if alike(calls[i-turn], calls[i]) && alike(calls[i], calls[i+turn]) {
+			return true
+		}
+	}
+	return false
 }
 
 // spread picks a policy's calls evenly, and the first few that came with prints or events.

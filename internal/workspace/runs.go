@@ -59,7 +59,7 @@ func (w *Workspace) snapshot(ctx context.Context) (git.Files, error) {
 	} else if pathErr, is := errors.AsType[*fs.PathError](err); is {
 		return nil, task.Misusef("cannot read all of the workspace: %w", pathErr.Err)
 	} else if errors.Is(err, git.ErrTooLarge) {
-		return nil, task.Misusef("%w; move the rest to /tmp", err)
+		return nil, task.Misusef("%w; move the rest to a folder from `mktemp -d`", err)
 	}
 	return program, err
 }
@@ -158,6 +158,8 @@ func (w *Workspace) summarise(out io.Writer, episodes []task.Episode) {
 			fmt.Fprintf(out, "case %s: %s\n", failed.Case, readout.Line(tail.LastLine(failed.Trace.Traceback)))
 		}
 		fmt.Fprintf(out, "next: sim trace %s\n", failed.Case)
+	} else {
+		readout.Stumbles(out, episodes)
 	}
 }
 

@@ -45,6 +45,8 @@ class Execution:
             message = f"{joint} is still {errors[worst]:.3f} rad from its target"
             if self._stalled(arms[worst], int(gaps[worst].argmax())):
                 message += ", and has stopped: something holds it"
+            elif self.ticks >= _STALL_TICKS:
+                message += ", and is still on its way"
             result = self.result("timeout", message)
         return result | {"final_errors": errors, "diagnostics": {"joint_error_rad": errors[worst]}}
 
