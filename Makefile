@@ -65,6 +65,7 @@ lint: .tools/lint/bin/golangci-lint .tools/python/installed
 
 bench: setup .tools/python/installed .tools/temporal/bin/temporal
 	bench/episodes
+	python3 bench/workers.py
 	bench/serve
 	python3 bench/trials.py
 	go run ./bench/racing

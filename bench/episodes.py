@@ -15,15 +15,19 @@ from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import mujoco
 import numpy as np
 
 from etude import wire
-from etude.host import tasks
+from etude.host import render, scenes, tasks
 from etude.host.settings import Settings
 
 ROOT = Path(__file__).resolve().parent.parent
+SETTINGS = Settings(libero=os.environ["LIBERO_PACKAGE"])
+# With its cameras on, stock takes so long that a few ticks stand for all.
+FILMED_TICKS = 20
 
 
 @dataclass(frozen=True)
@@ -48,34 +52,75 @@ class Cost:
     cpu_s: float
 
 
+@dataclass
+class Played:
+    seed: int
+    ticks: int
+    frames: int
+    calls: list[Any]
+    record: Any
+
+
 def children_cpu_s() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
 
-def play_in_etude(subject: Subject, cases: str, run: Path) -> tuple[Cost, dict[int, Any]]:
+def play_in_etude(subject: Subject, cases: str, folder: Path) -> tuple[float, list[Played]]:
     """Time a whole `etude try`: each of its processes is waited for, so all are counted."""
-    began = children_cpu_s()
-    command = ["try", str(ROOT / "examples" / subject.example), "--task", subject.task, "--json"]
-    command += ["--perception", subject.perception, "--cases", cases, "--out", str(run)]
+    folder.mkdir()
+    run, config = folder / "run", folder / "etude.yaml"
+    config.write_text("cache: false")
+    command = ["try", str(ROOT / "examples" / subject.example), "--task", subject.task]
+    command += ["--perception", subject.perception, "--config", str(config), "--out", str(run)]
     # Alone, as stock is: cores that share their hardware inflate each other's CPU time.
-    command += ["--workers", "1"]
-    printed = subprocess.run([ROOT / "bin/etude", *command], stdout=subprocess.PIPE, check=True)
+    command += ["--workers", "1", "--cases", cases]
+    began = children_cpu_s()
+    subprocess.run([ROOT / "bin/etude", *command], stdout=subprocess.DEVNULL, check=True)
     cpu_s = children_cpu_s() - began
-    episodes = json.loads(printed.stdout)["episodes"]
-    ticks, frames = (float(np.mean([e[key] for e in episodes])) for key in ("ticks", "frames"))
+
+    def blob(name: str) -> bytes:
+        return gzip.decompress((run / f"blobs/{name[:2]}/{name}.gz").read_bytes())
+
     with closing(sqlite3.connect(run / "run.db")) as database:
-        blobs = database.execute('SELECT "case", states FROM episodes').fetchall()
-    records = {
-        int(case): wire.unpack(gzip.decompress((run / f"blobs/{name[:2]}/{name}.gz").read_bytes()))
-        for case, name in blobs
-    }
-    return Cost(ticks, frames, cpu_s / len(episodes)), records
+        rows = database.execute(
+            'SELECT "case", ticks, frames, trace, states FROM episodes ORDER BY rowid'
+        )
+        return cpu_s, [
+            Played(
+                int(case), ticks, frames, json.loads(blob(trace))["calls"], wire.unpack(blob(at))
+            )
+            for case, ticks, frames, trace, at in rows
+        ]
 
 
-def time_stock(task: str, seed: int, record: Any) -> tuple[float, float]:
+def time_rendering(subject: Subject, episodes: list[Played]) -> float:
+    """Draw the episodes' frames again, as their worker did. The first only loads the scene."""
+    size = SETTINGS.width, SETTINGS.height
+    studio = render.Studio(tasks.build(subject.task, 0, SETTINGS), size)
+    ends = []
+    for episode in episodes:
+        shots = {
+            (
+                call["tick"],
+                call["args"][0]["value"] if call["name"] == "segment_text" else "agentview",
+            )
+            for call in episode.calls
+            if call["name"] in ("segment_text", "localize_object")
+        }
+        if len(shots) != episode.frames:
+            sys.exit(f"case {episode.seed} drew {episode.frames} frames, and not {len(shots)}")
+        for shot in shots:
+            studio.view(episode.record, *shot)
+            if subject.perception == "oracle":
+                studio.geoms(episode.record, *shot)
+        ends.append(time.process_time())
+    return ends[-1] - ends[0]
+
+
+def time_stock(task: str, episode: Played) -> tuple[float, float]:
     """Return the CPU time of `env.step`, then of `mj_step`. Neither pays for a reset."""
-    env = tasks.build(task, seed, Settings(libero=os.environ["LIBERO_PACKAGE"]), looks=True).env
+    env, record = tasks.build(task, episode.seed, SETTINGS, looks=True).env, episode.record
     for action in record["settling"]:
         env.step(action)
     model, data = env.sim.model._model, env.sim.data._data
@@ -98,18 +143,64 @@ def time_stock(task: str, seed: int, record: Any) -> tuple[float, float]:
     ended = time.process_time()
     for name, replayed in (("env.step", data), ("mj_step", bare)):
         if np.abs(replayed.qpos - record["qpos"][-1]).max() > 1e-6:
-            sys.exit(
-                f"case {seed}: {name} did not end where etude did, so the times do not compare"
-            )
+            sys.exit(f"case {episode.seed}: {name} did not end where etude did")
     return middle - began, ended - middle
 
 
+def time_filmed_tick(task: str, episode: Played) -> float:
+    """Time `env.step` as ASPIRE sets it up: colour and depth from both cameras at every tick."""
+    cameras = {"has_offscreen_renderer": True, "use_camera_obs": True, "camera_depths": True}
+    cameras_of: dict[str, Any] = {"camera_names": ["agentview", "robot0_eye_in_hand"]}
+    cameras_of |= {"camera_widths": SETTINGS.width, "camera_heights": SETTINGS.height}
+    plain = scenes.make
+
+    def make(kind: Any, *args: Any, **options: Any) -> Any:
+        return plain(lambda *a, **o: kind(*a, **o | cameras | cameras_of), *args, **options)
+
+    with mock.patch.object(scenes, "make", make):
+        env = tasks.build(task, episode.seed, SETTINGS, looks=True).env
+    began = time.process_time()
+    for action in episode.record["actions"][:FILMED_TICKS]:
+        seen = env.step(action)[0]
+    cpu_s = (time.process_time() - began) / FILMED_TICKS
+    if seen["robot0_eye_in_hand_depth"].shape[:2] != (SETTINGS.height, SETTINGS.width):
+        sys.exit("stock's cameras were not ASPIRE's")
+    env.close()
+    render.gl_context().make_current()
+    return cpu_s
+
+
 def measure(subject: Subject, cases: str) -> tuple[int, dict[str, Cost]]:
+    """Each side's start is left out: ours, by taking off a run of the first case alone."""
     with tempfile.TemporaryDirectory() as folder:
-        ours, records = play_in_etude(subject, cases, Path(folder, "run"))
-    times = [time_stock(subject.task, *each) for each in records.items()]
-    stock, bare = (Cost(ours.ticks, 0, cpu_s) for cpu_s in np.mean(times, axis=0).tolist())
-    return len(records), {"etude": ours, "stock": stock, "bare": bare}
+        whole_s, episodes = play_in_etude(subject, cases, Path(folder, "all"))
+        if len(episodes) < 2:
+            sys.exit("name at least two cases")
+        first_s, _ = play_in_etude(subject, str(episodes[0].seed), Path(folder, "first"))
+    drawing_s, first = time_rendering(subject, episodes), episodes.pop(0)
+    count, cpu_s = len(episodes), whole_s - first_s
+    ticks, frames = np.mean([(e.ticks, e.frames) for e in episodes], axis=0).tolist()
+    stock, bare = np.mean([time_stock(subject.task, e) for e in episodes], axis=0).tolist()
+    return count, {
+        "etude": Cost(ticks, frames, cpu_s / count),
+        "unrendered": Cost(ticks, 0, (cpu_s - drawing_s) / count),
+        "first": Cost(first.ticks, first.frames, first_s),
+        "bare": Cost(ticks, 0, bare),
+        "stock": Cost(ticks, 0, stock),
+        "cameras": Cost(ticks, 2 * ticks, ticks * time_filmed_tick(subject.task, episodes[0])),
+    }
+
+
+LABELS = {
+    "etude": "etude, everything included",
+    "unrendered": "etude, less its rendering",
+    "first": "etude's start, with a first episode",
+    "bare": "bare mj_step",
+    "stock": "stock env.step, no cameras",
+    "cameras": "stock env.step, ASPIRE's cameras",
+}
+# Which of our costs is held against each of theirs.
+AGAINST = {"bare": "unrendered", "stock": "etude", "cameras": "etude"}
 
 
 def main() -> None:
@@ -121,7 +212,7 @@ def main() -> None:
     report: dict[str, Any] = {}
     for name, subject in SUBJECTS.items():
         episodes, costs = measure(subject, args.cases if name == "stack" else args.libero_cases)
-        ratios = {other: costs["etude"].cpu_s / costs[other].cpu_s for other in ("stock", "bare")}
+        ratios = {other: costs[ours].cpu_s / costs[other].cpu_s for other, ours in AGAINST.items()}
         report["episodes" if name == "stack" else f"{name}_episodes"] = episodes
         report[name] = {who: asdict(cost) for who, cost in costs.items()}
         report |= {f"{name}_vs_{other}": ratio for other, ratio in ratios.items()}
@@ -129,14 +220,17 @@ def main() -> None:
             continue
         title = f"{subject.task}, mean of {episodes} episodes"
         print(f"{title:<43}{'ticks':>8}{'frames':>8}{'CPU s':>8}")
-        labels = ("etude, everything included", "stock env.step, no cameras", "bare mj_step")
-        for label, cost in zip(labels, costs.values(), strict=True):
-            print(f"  {label:<41}{cost.ticks:>8.0f}{cost.frames:>8.1f}{cost.cpu_s:>8.2f}")
-        print(f"etude costs {ratios['stock']:.2f} of stock", end=", ")
-        print(f"and {ratios['bare']:.1f} times the bare physics", flush=True)
+        for who, cost in costs.items():
+            print(f"  {LABELS[who]:<41}{cost.ticks:>8.0f}{cost.frames:>8.1f}{cost.cpu_s:>8.2f}")
+        print(f"Less rendering, {ratios['bare']:.2f} times bare; with it,", end=" ")
+        print(
+            f"{ratios['stock']:.2f} of stock, and {ratios['cameras']:.3f} with cameras", flush=True
+        )
     if args.json:
         print(json.dumps(report, indent=2))
 
 
 if __name__ == "__main__":
     main()
+    sys.stdout.flush()
+    os._exit(0)  # stock's GL contexts raise when they are collected
