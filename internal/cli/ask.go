@@ -33,7 +33,7 @@ func (p *progress) Ask(ctx context.Context, question string) (string, error) {
 		return "", task.HostFailuref("the operator cannot be asked, as another program has the terminal; use try, judge or run, in the foreground")
 	}
 	// A key that was pressed earlier must not start a robot.
-	if unix.IoctlSetInt(unix.Stdin, unix.TCFLSH, unix.TCIFLUSH) == nil && len(answers.pending) > 0 {
+	if discardTyped() == nil && len(answers.pending) > 0 {
 		answers.pending = nil
 	}
 	p.setAsking(true, readout.Line(question)+"\n")

@@ -50,7 +50,7 @@ func demoCommand(p *progress) *cobra.Command {
 			return err
 		}
 		plan.Program = git.Files{plan.Tasks[0].Entry: {Mode: git.Regular, Data: []byte(examples.FirstGuess)}}
-		if err := install(ctx, p, c.Sandbox != sandbox.None); err != nil {
+		if err := install(ctx, p, c.Sandbox == sandbox.Bubblewrap); err != nil {
 			return err
 		}
 		c.Method = "demo"

@@ -30,13 +30,14 @@ func doctorCommand(p *progress) *cobra.Command {
 	ofHost := cmd.Flags().Bool("host", false, "hold a host to the protocol: that of the tasks or the script named, or else the configuration's")
 	addConfig(cmd)
 	asJSON := jsonFlag(cmd)
+	name := sandboxFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *ofHost {
 			return doctorHost(cmd, p, args, *asJSON)
 		} else if len(args) > 0 || cmd.Flags().Changed("config") {
 			return task.Misusef("doctor: tasks, a script and --config are for --host; add it, or leave them out")
 		}
-		return doctor(cmd, *asJSON)
+		return doctor(cmd, *name, *asJSON)
 	}
 	return cmd
 }
@@ -63,9 +64,9 @@ func (f *findings) add(part, detail string, err error) bool {
 	return err == nil
 }
 
-func doctor(cmd *cobra.Command, asJSON bool) error {
+func doctor(cmd *cobra.Command, sandboxName string, asJSON bool) error {
 	var found findings
-	found.examineMachine(cmd.Context())
+	found.examineMachine(cmd.Context(), sandboxName)
 	for _, kind := range []string{"claude", "codex"} {
 		c := config.Default()
 		_, err := newAgent(cmd.Context(), c, method.Plan{}, "agent", agent.Settings{Kind: kind})
@@ -85,12 +86,12 @@ func (f findings) conclude(cmd *cobra.Command, asJSON bool) error {
 	return exitStatus(exitHostFailure)
 }
 
-func (f *findings) examineMachine(ctx context.Context) {
-	box, err := sandbox.Open(ctx, sandbox.Bubblewrap)
+func (f *findings) examineMachine(ctx context.Context, name string) {
+	box, err := sandbox.Open(ctx, name)
 	if errors.Is(err, sandbox.ErrNoBubblewrap) {
 		err = fmt.Errorf("missing; %s", setup.Cure(setup.Bubblewrap))
 	}
-	ready := f.add("sandbox", "bubblewrap starts", err)
+	ready := f.add("sandbox", name+" starts", err)
 	python, err := setup.FindPython(ctx)
 	if !f.add("python", python.Version+" at "+python.Exe, err) {
 		return

@@ -14,6 +14,7 @@ import (
 
 	"etude/internal/config"
 	"etude/internal/lab"
+	"etude/internal/sandbox"
 	"etude/internal/store"
 	"etude/internal/task"
 	"etude/internal/workspace"
@@ -78,7 +79,7 @@ func openCommand(p *progress) *cobra.Command {
 // foreground gives a command the terminal, and passes on its exit status.
 func foreground(cmd *exec.Cmd) error {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGHUP}
+	cmd.SysProcAttr = sandbox.Tethered(syscall.SIGHUP)
 	err := cmd.Run()
 	if exited, is := errors.AsType[*exec.ExitError](err); is {
 		if status := exited.Sys().(syscall.WaitStatus); status.Signaled() {

@@ -82,6 +82,13 @@ func carryOut(ctx context.Context, p *progress, c *config.Config, plan method.Pl
 			p.Say("Starting a run in " + shorten(s.Dir))
 		}
 		err = withLab(ctx, p, c, s, cast, func(l *lab.Lab) error {
+			var shown []string
+			for _, name := range c.Shown() {
+				shown = append(shown, c.Path(name))
+			}
+			if err := l.Probe(ctx, shown); err != nil {
+				return err
+			}
 			results, err := work(ctx, l, plan)
 			if err != nil {
 				return err

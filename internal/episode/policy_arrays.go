@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"etude/internal/episode/wire"
+	"etude/internal/sandbox"
 )
 
 // Large arrays reach a policy through shared memory. python/etude/program/shelf.py
@@ -32,19 +33,12 @@ type shelf struct {
 }
 
 func newShelf() (*shelf, error) {
-	fd, err := unix.MemfdCreate("observation", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	file, err := sandbox.SharedMemory(parts * partBytes)
 	if err != nil {
 		return nil, err
 	}
-	file := os.NewFile(uintptr(fd), "observation")
 	s := &shelf{file: file}
-	if err = file.Truncate(parts * partBytes); err == nil {
-		// Or a policy could grow it past its limits, or shrink it from under etude.
-		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_GROW|unix.F_SEAL_SHRINK|unix.F_SEAL_SEAL)
-	}
-	if err == nil {
-		s.memory, err = unix.Mmap(fd, 0, parts*partBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	}
+	s.memory, err = unix.Mmap(int(file.Fd()), 0, parts*partBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}

@@ -20,6 +20,7 @@ import (
 // Keys of the steps that open and close every run.
 const (
 	manifestKey = "manifest"
+	probeKey    = "probe"
 	resultsKey  = "results"
 	// Those of a run of trials.
 	trialsKey = "trials/"
@@ -136,6 +137,8 @@ type Record struct {
 	Run    string `json:"run"`
 	Status string `json:"status"`
 	Manifest
+	// Probe is of the sitting in which the run began.
+	Probe *task.Probe `json:"probe,omitempty"`
 	// Results is empty until the run has finished.
 	Results []task.Result `json:"results"`
 	Usage   task.Usage    `json:"usage"`
@@ -165,6 +168,9 @@ func ReadRecord(ctx context.Context, dir string) (Record, error) {
 		record.Status, record.Dimensions = Finished, task.Dimensions(record.Results, stats.Wilson)
 	} else if store.Running(dir) {
 		record.Status, record.Waiting = Running, readWaiting(s.Dir)
+	}
+	if _, err := s.Step(ctx, probeKey, &record.Probe); err != nil {
+		return record, err
 	}
 	if _, err := s.Step(ctx, climbKey, &record.Climb); err != nil {
 		return record, err

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -47,23 +46,12 @@ func openBubblewrap(ctx context.Context) (Sandbox, error) {
 	uids, _ := os.ReadFile("/proc/self/uid_map")
 	box := bubblewrap{path: path, root: os.Getuid() == 0 && strings.HasPrefix(strings.Join(strings.Fields(string(uids)), " "), "0 0 ")}
 
-	var said bytes.Buffer
-	exit, err := Run(ctx, box, Spec{Argv: []string{"/bin/sh", "-c", ":"}, Dir: "/", Stderr: &said, Limits: Limits{Processes: 8}})
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	if err != nil || exit.Code != 0 {
-		reason := strings.TrimSpace(said.String())
-		if reason == "" {
-			reason = fmt.Sprint(err)
-		}
-		return nil, task.HostFailuref("bubblewrap cannot start (%s); it needs user namespaces: see \"When bubblewrap cannot start\" in docs/sandbox.md", reason)
-	}
-	return box, nil
+	return tried(ctx, box, "it needs user namespaces: allow them, as \"When bubblewrap cannot start\" in docs/sandbox.md says, or use `--sandbox landlock`")
 }
 
 func (bubblewrap) Name() string        { return Bubblewrap }
 func (bubblewrap) Sealed() bool        { return true }
+func (bubblewrap) Mounts() bool        { return true }
 func (bubblewrap) Path(m Mount) string { return m.Target }
 
 func (b bubblewrap) Start(ctx context.Context, spec Spec) (*Process, error) {
@@ -104,10 +92,7 @@ func apartArgs(cmd *exec.Cmd, demote bool) ([]string, error) {
 	args := []string{"--unshare-ipc", "--unshare-net", "--unshare-uts", "--unshare-cgroup-try", "--hostname", "etude", "--cap-drop", "ALL"}
 	if demote {
 		// A user namespace each, so that sandboxes do not share nobody's count of processes.
-		ids := []syscall.SysProcIDMap{{ContainerID: 0, HostID: 0, Size: 1}, {ContainerID: user, HostID: nobody, Size: 1}}
-		cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
-		cmd.SysProcAttr.UidMappings, cmd.SysProcAttr.GidMappings = ids, ids
-		cmd.SysProcAttr.GidMappingsEnableSetgroups = true
+		mapUserToNobody(cmd.SysProcAttr)
 		args = append(args, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--cap-add", "CAP_KILL")
 	} else {
 		args = append(args, "--unshare-user", "--uid", strconv.Itoa(user), "--gid", strconv.Itoa(user))

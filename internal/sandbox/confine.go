@@ -1,15 +1,13 @@
 package sandbox
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"syscall"
 
-	seccomp "github.com/elastic/go-seccomp-bpf"
-	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 )
 
@@ -29,9 +27,13 @@ func confine(p plan, argv []string) error {
 		}
 	}
 	if p.Sealed && !p.Shared {
-		if err := seccomp.LoadFilter(seccomp.Filter{NoNewPrivs: true, Flag: seccomp.FilterFlagTSync, Policy: policy(p.Limits)}); err != nil {
+		runtime.LockOSThread() // only this thread is sealed, and it becomes the command
+		if err := seal(p); err != nil {
 			return err
 		}
+	}
+	if p.Probe != nil {
+		return p.Probe.answer()
 	}
 	env := os.Environ()
 	if err := setResourceLimits(p); err != nil {
@@ -42,7 +44,7 @@ func confine(p plan, argv []string) error {
 
 func resourceLimits(p plan) map[int]int64 {
 	limits := map[int]int64{unix.RLIMIT_CORE: 0}
-	if p.Limits.MemoryBytes > 0 {
+	if p.Limits.MemoryBytes > 0 && runtime.GOOS == "linux" {
 		limits[unix.RLIMIT_DATA] = p.Limits.MemoryBytes
 	}
 	if p.Limits.DiskBytes > 0 {
@@ -52,7 +54,7 @@ func resourceLimits(p plan) map[int]int64 {
 		limits[unix.RLIMIT_NOFILE] = 256
 	}
 	// Outside a user namespace this would count all of the user's processes.
-	if p.Limits.Processes > 0 && p.Sealed {
+	if p.Limits.Processes > 0 && p.Sealed && p.Fence == nil {
 		limits[unix.RLIMIT_NPROC] = int64(p.Limits.Processes + keeperThreads)
 	}
 	if p.Forked { // the parent and its keeper count too
@@ -73,29 +75,4 @@ func setResourceLimits(p plan) error {
 		}
 	}
 	return nil
-}
-
-func policy(limits Limits) seccomp.Policy {
-	// Keyrings belong to no namespace: they hold the user's secrets, and would
-	// carry notes from one episode to the next.
-	denied := []string{"add_key", "keyctl", "request_key"}
-	if limits.MemoryBytes > 0 {
-		// Each of these holds memory that the keeper cannot count.
-		denied = append(denied, "mount", "fsopen", "memfd_create", "shmget", "msgget", "io_uring_setup")
-	}
-	return seccomp.Policy{DefaultAction: seccomp.ActionAllow, Syscalls: []seccomp.SyscallGroup{{Action: seccomp.ActionErrno, Names: denied}}}
-}
-
-// compiledFilter is the policy as the kernel takes it.
-func compiledFilter(limits Limits) ([]byte, error) {
-	p := policy(limits)
-	instructions, err := p.Assemble()
-	if err != nil {
-		return nil, err
-	}
-	raw, err := bpf.Assemble(instructions)
-	if err != nil {
-		return nil, err
-	}
-	return binary.Append(nil, binary.NativeEndian, raw)
 }

@@ -29,10 +29,16 @@ type plan struct {
 	Demote bool
 	// Forked means that the command runs already, as the keeper's first child.
 	Forked bool
+	Fence  *fence `json:",omitempty"`
+	// Probe, if set, is asked in the command's place.
+	Probe *question `json:",omitempty"`
 }
 
 func (p plan) lineFD() int { return 3 + p.Files }
 func (p plan) selfFD() int { return 4 + p.Files }
+
+// rulesFD is the Landlock ruleset of a plan with a Fence.
+func (p plan) rulesFD() int { return 5 + p.Files }
 
 // The stages start from init, so that they work in every binary that imports
 // this package, tests included.
@@ -56,12 +62,7 @@ func init() {
 
 // keep runs the command and reports its Exit once no descendant is left.
 func keep(p plan) error {
-	// Undumpable, the keeper cannot be traced, nor etude's binary read through
-	// /proc. As a subreaper it inherits the orphans, even without a namespace.
-	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
-		return err
-	}
-	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+	if err := becomeKeeper(); err != nil {
 		return err
 	}
 	// A command that signals its whole group must not end its keeper.
@@ -83,7 +84,7 @@ func keep(p plan) error {
 
 // closeOnExec keeps from the command whatever descriptors etude itself inherited.
 func closeOnExec() error {
-	open, err := os.ReadDir("/proc/self/fd")
+	open, err := os.ReadDir(ownFiles)
 	for _, entry := range open {
 		if fd := atoi(entry.Name()); fd > 2 {
 			syscall.CloseOnExec(int(fd))
@@ -99,6 +100,7 @@ func startCommand(p plan) (pid int, err error) {
 	}
 	env := os.Environ()
 	var rights []byte
+	var proxyPort int
 	if p.Proxy {
 		listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 		if err != nil {
@@ -110,7 +112,7 @@ func startCommand(p plan) (pid int, err error) {
 			return 0, err
 		}
 		defer file.Close()
-		rights = syscall.UnixRights(int(file.Fd()))
+		rights, proxyPort = syscall.UnixRights(int(file.Fd())), listener.Addr().(*net.TCPAddr).Port
 		for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
 			env = append(env, name+"=http://"+listener.Addr().String())
 		}
@@ -119,8 +121,17 @@ func startCommand(p plan) (pid int, err error) {
 	for fd := range files {
 		files[fd] = uintptr(fd)
 	}
-	args := append([]string{"etude", confineArg}, os.Args[2:]...)
-	pid, err = syscall.ForkExec("/proc/self/exe", args, &syscall.ProcAttr{Env: env, Files: files})
+	stage := &syscall.ProcAttr{Env: env, Files: files}
+	if p.Fence != nil {
+		gate, err := openGate(p, proxyPort)
+		if err != nil {
+			return 0, err
+		}
+		defer gate.Close()
+		// In a session of its own, no signal to its group reaches the keeper.
+		stage.Files, stage.Sys = append(files, gate.Fd(), uintptr(p.rulesFD())), &syscall.SysProcAttr{Setsid: true}
+	}
+	pid, err = syscall.ForkExec(ownBinary(), append([]string{"etude", confineArg}, os.Args[2:]...), stage)
 	if err != nil {
 		return 0, err
 	}
@@ -176,7 +187,7 @@ func reap(child int) Exit {
 func killDescendants() bool {
 	for {
 		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
-		if err == syscall.ECHILD {
+		if err == syscall.ECHILD && (adoptsOrphans || len(descendants()) == 0) {
 			return false
 		}
 		if pid <= 0 {

@@ -12,6 +12,7 @@ type none struct{}
 
 func (none) Name() string        { return None }
 func (none) Sealed() bool        { return false }
+func (none) Mounts() bool        { return false }
 func (none) Path(m Mount) string { return m.Source }
 
 func (none) Start(ctx context.Context, spec Spec) (*Process, error) {

@@ -156,10 +156,10 @@ func (p *parent) fork(spec Spec, fork Fork, release func(sound bool)) (_ *Proces
 	if p.demote {
 		o.User = user
 	}
-	if o.Filter, err = compiledFilter(spec.Limits); err != nil {
+	if o.Filter, err = compiledFilter(pl); err != nil {
 		return nil, err
 	}
-	self, err := os.Open("/proc/self/exe")
+	self, err := os.Open(ownBinary())
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -51,6 +50,7 @@ func (p *Process) Wait() Exit {
 func start(ctx context.Context, spec Spec, p plan, wrap func(keeper []string, cmd *exec.Cmd) error) (*Process, error) {
 	process, err := launch(spec, p, wrap)
 	if err != nil {
+		p.Fence.clear()
 		return nil, task.HostFailuref("the sandbox did not start: %w", err)
 	}
 	return process.await(ctx, spec.Proxy)
@@ -84,7 +84,7 @@ func (p *Process) await(ctx context.Context, proxy http.Handler) (*Process, erro
 
 func launch(spec Spec, p plan, wrap func([]string, *exec.Cmd) error) (*Process, error) {
 	// The binary travels as a descriptor, so that it has no path in the sandbox.
-	self, err := os.Open("/proc/self/exe")
+	self, err := os.Open(ownBinary())
 	if err != nil {
 		return nil, err
 	}
@@ -104,21 +104,34 @@ func launch(spec Spec, p plan, wrap func([]string, *exec.Cmd) error) (*Process, 
 		}
 	}()
 	p.Limits, p.Files, p.Proxy = spec.Limits, len(spec.Files), spec.Proxy != nil
+	p.Probe = spec.probe
 	encoded, _ := json.Marshal(p)
-	keeper := append([]string{fmt.Sprintf("/proc/self/fd/%d", p.selfFD()), keeperArg, string(encoded)}, spec.Argv...)
+	keeper := append([]string{binaryAt(p.selfFD()), keeperArg, string(encoded)}, spec.Argv...)
 	if err = wrap(keeper, cmd); err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
 		return nil, errors.Join(err, line.Close())
 	}
-	// The keeper's report says more than its status.
-	return &Process{line: line, done: make(chan struct{}), kill: func() { _ = cmd.Process.Kill() }, reap: func() { _ = cmd.Wait() }}, nil
+	return &Process{line: line, done: make(chan struct{}), kill: func() { _ = cmd.Process.Kill() }, reap: func() {
+		_ = cmd.Wait() // the keeper's report says more than its status
+		p.Fence.clear()
+	}}, nil
 }
 
 // awaitKeeper reads the byte that says the command has started, and the proxy's
 // listener if one comes with it.
 func awaitKeeper(line *net.UnixConn) (net.Listener, error) {
+	file, err := receiveFile(line)
+	if file == nil {
+		return nil, err
+	}
+	defer file.Close()
+	return net.FileListener(file)
+}
+
+// receiveFile reads one byte, and returns the file that comes with it, if any.
+func receiveFile(line *net.UnixConn) (*os.File, error) {
 	rights := make([]byte, syscall.CmsgSpace(4))
 	n, size, _, _, err := line.ReadMsgUnix(make([]byte, 1), rights)
 	if err != nil || n == 0 {
@@ -132,9 +145,7 @@ func awaitKeeper(line *net.UnixConn) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := os.NewFile(uintptr(fds[0]), "proxy")
-	defer file.Close()
-	return net.FileListener(file)
+	return os.NewFile(uintptr(fds[0]), "received"), nil
 }
 
 func (p *Process) finish() {
@@ -147,7 +158,7 @@ func (p *Process) finish() {
 
 // SocketPair returns a connection, and its far end for Spec.Files.
 func SocketPair() (*net.UnixConn, *os.File, error) {
-	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	fds, err := socketPair()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -6,10 +6,15 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"runtime"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -20,17 +25,21 @@ import (
 // The names of the sandboxes, as flags and results spell them.
 const (
 	Bubblewrap = "bubblewrap"
+	Landlock   = "landlock"
 	None       = "none"
 )
 
 // Names lists the sandboxes, the default first.
-var Names = []string{Bubblewrap, None}
+var Names = []string{Bubblewrap, Landlock, None}
 
 // A Sandbox starts commands apart from the machine.
 type Sandbox interface {
 	Name() string
 	// Sealed reports whether a command can reach only what its Spec grants.
 	Sealed() bool
+	// Mounts reports whether a mount appears at its Target. If not, a command finds
+	// it at its Source, and is who started etude.
+	Mounts() bool
 	// Path is where a command finds a mount.
 	Path(m Mount) string
 	// Start returns once the sandbox stands. An error is a host failure, and
@@ -39,7 +48,7 @@ type Sandbox interface {
 }
 
 // A Spec is a command and all that it may reach, besides the system's programs
-// and libraries (read-only) and a private, empty /tmp.
+// and libraries (read-only) and a private, empty folder: /tmp, or else $TMPDIR.
 type Spec struct {
 	Argv []string
 	// Dir is the working directory, as the command sees it.
@@ -64,6 +73,8 @@ type Spec struct {
 	Stdout, Stderr io.Writer
 	// Files become descriptors 3, 4 and so on.
 	Files []*os.File
+
+	probe *question
 }
 
 // A Mount shows a file or folder of this machine at Target.
@@ -106,13 +117,30 @@ type Exit struct {
 // Open returns the named sandbox after seeing it work. It never falls back to
 // a weaker one.
 func Open(ctx context.Context, name string) (Sandbox, error) {
-	switch name {
-	case Bubblewrap:
-		return openBubblewrap(ctx)
-	case None:
+	switch {
+	case !slices.Contains(Names, name):
+		return nil, task.Misusef("%s", suggest.Unknown("sandbox", name, Names))
+	case name == None:
 		return none{}, nil
+	case runtime.GOOS != "linux":
+		return nil, task.Misusef("%s needs Linux; here, use `--sandbox none`, which marks every result as unsealed", name)
+	case name == Landlock:
+		return openLandlock(ctx)
 	}
-	return nil, task.Misusef("%s", suggest.Unknown("sandbox", name, Names))
+	return openBubblewrap(ctx)
+}
+
+// tried returns a sandbox if a command runs in it.
+func tried(ctx context.Context, box Sandbox, cure string) (Sandbox, error) {
+	var said strings.Builder
+	exit, err := Run(ctx, box, Spec{Argv: []string{"/bin/sh", "-c", ":"}, Dir: "/", Stderr: &said, Limits: Limits{Processes: 8}})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if err != nil || exit.Code != 0 {
+		return nil, task.HostFailuref("%s cannot start (%s); %s", box.Name(), cmp.Or(strings.TrimSpace(said.String()), fmt.Sprint(err)), cure)
+	}
+	return box, nil
 }
 
 // Run starts a command and waits for it.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 
 	"etude/internal/task"
@@ -92,7 +93,7 @@ func (p Python) Missing(ctx context.Context) []Part {
 	if !p.hasPip(ctx) {
 		missing = append(missing, Pip)
 	}
-	if run(ctx, p.Exe, "-I", "-S", "-c", loadGL) != nil {
+	if runtime.GOOS == "linux" && run(ctx, p.Exe, "-I", "-S", "-c", loadGL) != nil {
 		missing = append(missing, GL)
 	}
 	return missing

@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 
@@ -97,6 +98,9 @@ func listen(dir string) (*net.UnixListener, error) {
 	defer folder.Close()
 	// Through the descriptor, since a socket's path may have only 107 bytes.
 	address := &net.UnixAddr{Name: fmt.Sprintf("/proc/self/fd/%d/socket", folder.Fd())}
+	if runtime.GOOS != "linux" {
+		address.Name = filepath.Join(dir, "socket")
+	}
 	listener, err := net.ListenUnix("unix", address)
 	if err != nil {
 		return nil, err

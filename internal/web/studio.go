@@ -14,8 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"etude/internal/archive"
 	"etude/internal/lab"
 	"etude/internal/task"
@@ -138,7 +136,7 @@ func (s *studio) draw(asking context.Context, of sitter, name string, draw func(
 // serve keeps to one thread, which ends with it. A process has the niceness of the thread that starts it.
 func (e *easel) serve(yield bool) {
 	if runtime.LockOSThread(); yield {
-		_ = unix.Setpriority(unix.PRIO_PROCESS, unix.Gettid(), courtesy)
+		lowerThread()
 	}
 	for work := range e.work {
 		work()

@@ -3,7 +3,6 @@ package claude
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
@@ -96,9 +95,9 @@ func (c claude) Work(ctx context.Context, attempt agent.Attempt) error {
 }
 
 // permissions lets the agent work with nobody to ask. Claude Code gives root no
-// blanket permission, so root without a sandbox names the tools instead.
+// blanket permission, so root without a user namespace names the tools instead.
 func permissions(session *harness.Session) []string {
-	if !session.Sealed() && os.Getuid() == 0 {
+	if session.IsRoot() {
 		return []string{"--permission-mode=dontAsk", "--allowedTools=Bash,Read,Edit,Write,Skill,Task"}
 	}
 	return []string{"--dangerously-skip-permissions"}

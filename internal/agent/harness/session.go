@@ -113,6 +113,9 @@ func (s *Session) grant(spec sandbox.Spec, home *os.Root, network *proxy.Proxy) 
 // Sealed reports whether the session's sandbox is.
 func (s *Session) Sealed() bool { return s.box.Sealed() }
 
+// IsRoot reports whether a command takes itself for root.
+func (s *Session) IsRoot() bool { return !s.box.Mounts() && os.Getuid() == 0 }
+
 // Put writes a file in the home between processes, whatever the agent left in
 // its place. It returns the path at which the agent finds it.
 func (s *Session) Put(name string, data []byte) (string, error) {

@@ -82,7 +82,8 @@ func (s *Slot) evaluate(ctx context.Context, c task.Case) (task.Episode, error) 
 	var apart atomic.Bool
 	var trouble atomic.Pointer[error]
 	tools := filepath.Join(s.gitDir(), "etude", "tools")
-	stopSim, err := sim.Serve(running, tools, s.inGitDir("tools"), s.Python(), func(ctx context.Context, request sim.Request) sim.Answer {
+	seen := b.options.Sandbox.Path(sandbox.Mount{Source: tools, Target: s.inGitDir("tools")})
+	stopSim, err := sim.Serve(running, tools, seen, s.Python(), func(ctx context.Context, request sim.Request) sim.Answer {
 		answer, err := s.exec(ctx, request, grantGPU, &apart)
 		if task.IsHostFailure(err) {
 			trouble.Store(&err)
@@ -92,9 +93,9 @@ func (s *Slot) evaluate(ctx context.Context, c task.Case) (task.Episode, error) 
 	if err != nil {
 		return e, &task.HostFailure{Err: err}
 	}
-	spec := s.withGit(s.spec(s.use == forSecretEvaluations))
+	spec := s.withGit(b.spec(s.Dir(), s.use == forSecretEvaluations))
 	spec.Argv, spec.Proxy = b.Evaluate.argv(), b.Proxy
-	spec.Env = append(append(spec.Env, s.setting.Env...), "PATH="+s.inGitDir("tools/bin")+":"+os.Getenv("PATH"))
+	spec.Env = append(append(spec.Env, s.setting.Env...), "PATH="+seen+"/bin:"+os.Getenv("PATH"))
 	if grantGPU(&spec); c != OnlyCase {
 		spec.Env = append(spec.Env, "ETUDE_CASE="+string(c))
 	}
@@ -102,7 +103,7 @@ func (s *Slot) evaluate(ctx context.Context, c task.Case) (task.Episode, error) 
 	spec.Stdout, spec.Stderr = io.MultiWriter(stdout, both), io.MultiWriter(stderr, both)
 
 	began := time.Now()
-	exit, err := sandbox.Run(running, b.options.Sandbox, spec)
+	exit, err := sandbox.Run(running, s.box(), spec)
 	e.Seconds = time.Since(began).Seconds()
 	stopSim()
 	e.Output, e.Apart = both.Take(), apart.Load()
@@ -119,6 +120,8 @@ func (s *Slot) evaluate(ctx context.Context, c task.Case) (task.Episode, error) 
 		e.Outcome, e.Cause = task.Crash, fmt.Sprintf("the evaluator exited with status %d", exit.Code)
 		if strings.Contains(strings.ToLower(e.Output), "read-only file system") {
 			e.Cause += " (ignored paths are read-only, unless `writable` or `absent` lists them)"
+		} else if !b.options.Sandbox.Mounts() {
+			e.Cause += " (under landlock, absolute paths and editable installs cannot reach the checkout)"
 		}
 	default:
 		b.Contract.judge(stdout.Take(), stderr.Take(), &e)
@@ -136,19 +139,19 @@ func (s *Slot) exec(ctx context.Context, request sim.Request, grantGPU func(*san
 	if len(argv) == 0 || request.Args[0] != "exec" || len(request.Streams) != 3 {
 		return sim.Answer{Exit: 2, Stderr: "sim: an evaluator has only `sim exec COMMAND...`\n"}, nil
 	}
-	spec := s.spec(false)
+	spec := s.b.spec(s.Dir(), false)
 	for i := range spec.Mounts {
 		spec.Mounts[i].Writable = false
 	}
 	for _, name := range s.view.masks {
 		spec.Hide = append(spec.Hide, filepath.Join(s.Dir(), name))
 	}
-	if grantGPU(&spec); sandbox.Contains(s.b.Dir, request.Dir) {
+	if grantGPU(&spec); sandbox.Contains(s.seen(), request.Dir) {
 		spec.Dir = request.Dir
 	}
 	spec.Argv, spec.Stdin, spec.Stdout, spec.Stderr = argv, request.Streams[0], request.Streams[1], request.Streams[2]
 	ran.Store(true)
-	exit, err := sandbox.Run(ctx, s.b.options.Sandbox, spec)
+	exit, err := sandbox.Run(ctx, s.box(), spec)
 	if err != nil {
 		return sim.Answer{Exit: 3, Stderr: "sim: the candidate's sandbox did not start\n"}, err
 	}

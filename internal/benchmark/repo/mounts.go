@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"etude/internal/sandbox"
+	"etude/internal/task"
+	"etude/internal/temp"
 )
 
 // innerLink returns the target of an ignored link that stays in the checkout.
@@ -38,14 +40,23 @@ func (s *Slot) copyLinks() error {
 // no other folder in which a mount point would be private.
 func (s *Slot) inGitDir(name string) string { return s.b.path(filepath.Join(".git", "etude", name)) }
 
-// spec shows the slot at the checkout's path. With secrets, it shows the hidden paths too.
-func (s *Slot) spec(secrets bool) sandbox.Spec {
-	b := s.b
+// seen is where a sandbox finds the slot.
+func (s *Slot) seen() string { return s.b.options.Sandbox.Path(s.b.mount(s.Dir())) }
+
+func (b *Benchmark) mount(dir string) sandbox.Mount {
+	return sandbox.Mount{Source: dir, Target: b.Dir, Writable: true}
+}
+
+// spec shows a folder in the checkout's place. With secrets, it shows the hidden paths too.
+func (b *Benchmark) spec(dir string, secrets bool) sandbox.Spec {
 	spec := sandbox.Spec{
-		Dir: b.Dir, Shared: b.Shared, Devices: slices.Clone(b.Devices),
+		Dir: b.options.Sandbox.Path(b.mount(dir)), Shared: b.Shared, Devices: slices.Clone(b.Devices),
 		Env:    slices.Concat([]string{"HOME=/tmp"}, b.tools.env, []string{"PATH=" + os.Getenv("PATH")}),
-		Mounts: append(slices.Clone(b.tools.mounts), sandbox.Mount{Source: s.Dir(), Target: b.Dir, Writable: true}),
+		Mounts: append(slices.Clone(b.tools.mounts), b.mount(dir)),
 		Hide:   slices.Concat(b.options.Hide, b.runs, []string{b.checkout.Common}),
+	}
+	if !b.options.Sandbox.Mounts() { // or an absolute path would score the checkout, and not the trial
+		spec.Hide = append(spec.Hide, b.Dir)
 	}
 	if !secrets {
 		spec.Hide = append(spec.Hide, b.secrets...)
@@ -68,6 +79,19 @@ func (s *Slot) spec(secrets bool) sandbox.Spec {
 	return spec
 }
 
+// Probe tries what a trial must not reach. Commands that share the machine reach it all.
+func (b *Benchmark) Probe(ctx context.Context) (*task.Probe, error) {
+	if b.Shared {
+		return nil, nil
+	}
+	dir, err := temp.Mkdir("probe")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	return sandbox.Probe(ctx, b.options.Sandbox, b.spec(dir, false))
+}
+
 // withGit adds the slot's own repository.
 func (s *Slot) withGit(spec sandbox.Spec) sandbox.Spec {
 	spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: s.gitDir(), Target: s.b.path(".git"), Writable: true})
@@ -79,9 +103,9 @@ func (s *Slot) withGit(spec sandbox.Spec) sandbox.Spec {
 
 // Sandbox returns where an agent works in the slot.
 func (s *Slot) Sandbox() (sandbox.Sandbox, sandbox.Spec) {
-	spec := s.withGit(s.spec(false))
+	spec := s.withGit(s.b.spec(s.Dir(), false))
 	spec.Env = append(spec.Env, s.setting.Env...)
-	return planter{s.b.options.Sandbox, s}, spec
+	return planter{s.box(), s}, spec
 }
 
 // A planter notes the mount points that an agent's sandbox leaves in its slot,

@@ -51,7 +51,7 @@ type Benchmark struct {
 }
 
 // ErrNoMounts is why a repository cannot be run unsandboxed.
-var ErrNoMounts = errors.New("a repository run needs bubblewrap's mounts, to put each trial at the checkout's own path; without them, absolute paths and editable installs would score the checkout's code and not the trial's")
+var ErrNoMounts = errors.New("a repository run needs bubblewrap's mounts, to put each trial at the checkout's own path, or landlock, to hide that path; without them, absolute paths and editable installs would score the checkout's code and not the trial's")
 
 // Open takes the checkout for one run.
 func Open(ctx context.Context, p *Project, options Options) (*Benchmark, error) {

@@ -1,0 +1,55 @@
+package sandbox
+
+import (
+	"errors"
+	"io/fs"
+	"math"
+	"path/filepath"
+	"slices"
+
+	"etude/internal/temp"
+)
+
+// A fence is what a command may reach of the machine's own files, where nothing
+// is mounted. Its paths hold no links.
+type fence struct {
+	Shown, Writable, Hidden []string
+	Scratch                 string
+	// Scoped means that the kernel keeps signals inside. If not, the keeper does.
+	Scoped bool
+}
+
+// within reports whether a path lies in one of some folders, with nothing hidden on the way.
+func (f *fence) within(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		return Contains(folder, path) && !slices.ContainsFunc(f.Hidden, func(hidden string) bool {
+			return Contains(folder, hidden) && Contains(hidden, path)
+		})
+	})
+}
+
+// scratchBytes takes a folder that cannot be read for a full one.
+func (f *fence) scratchBytes() (used int64) {
+	const block = 4096
+	if filepath.WalkDir(f.Scratch, func(_ string, entry fs.DirEntry, err error) error {
+		var info fs.FileInfo
+		if err == nil {
+			info, err = entry.Info()
+		}
+		if err == nil {
+			used += info.Size() + block
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}) != nil {
+		return math.MaxInt64
+	}
+	return used
+}
+
+func (f *fence) clear() {
+	if f != nil {
+		_ = temp.Remove(f.Scratch)
+	}
+}

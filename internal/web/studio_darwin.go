@@ -1,0 +1,4 @@
+package web
+
+// On macOS only a whole process has a niceness.
+func lowerThread() {}
