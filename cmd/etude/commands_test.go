@@ -44,6 +44,8 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"proposer":  plain(proposer),
 	"query":     plain(query),
 	"killin":    plain(killin),
+	"soak":      plain(soak),
+	"hangup":    plain(hangup),
 	"views":     plain(views),
 	"temporal":  plain(temporalServer),
 	"stored":    plain(stored),

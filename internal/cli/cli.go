@@ -11,13 +11,16 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
+	"etude/internal/disk"
 	"etude/internal/readout"
 	"etude/internal/sandbox"
+	"etude/internal/store"
 	"etude/internal/suggest"
 	"etude/internal/task"
 	"etude/internal/temp"
@@ -51,7 +54,7 @@ func (s screen) Write(data []byte) (int, error) {
 
 // Main runs the command that os.Args names, and returns the exit code.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), interruptions()...)
 	defer stop()
 	// A second Ctrl-C ends etude at once. The keepers still clear up after it.
 	context.AfterFunc(ctx, stop)
@@ -69,7 +72,7 @@ func Main() int {
 		tryCommand(progress), judgeCommand(progress), openCommand(progress), serveCommand(progress),
 		tasksCommand(progress), runsCommand(), showCommand(progress), uiCommand(progress), reportCommand(progress),
 		compareCommand(progress), verifyCommand(progress), workerCommand(progress),
-		skillsCommand(), setupCommand(progress), doctorCommand(progress), pythonCommand(progress),
+		skillsCommand(), gcCommand(), setupCommand(progress), doctorCommand(progress), pythonCommand(progress),
 	)
 	suggest.Teach(root)
 	if term.IsTerminal(os.Stdout.Fd()) {
@@ -80,6 +83,13 @@ func Main() int {
 	return report(ctx, err)
 }
 
+func interruptions() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) { // as under nohup, which listening would undo
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}
+
 func report(ctx context.Context, err error) int {
 	if status, quiet := errors.AsType[exitStatus](err); quiet || err == nil {
 		return int(status)
@@ -88,12 +98,15 @@ func report(ctx context.Context, err error) int {
 	switch {
 	case ctx.Err() != nil:
 		code, message = exitInterrupted, "interrupted"
+	case disk.Full(err):
+		first, _, _ := strings.Cut(strings.TrimPrefix(message, "host failure: "), "\n")
+		code, message = exitHostFailure, fmt.Sprintf("the disk is full (%s); free some space, as `etude gc` does", first)
 	case task.IsMisuse(err):
 		code = exitMisuse
 	case task.IsHostFailure(err):
 		code = exitHostFailure
 	}
-	if _, can := errors.AsType[resumable](err); can && code != exitMisuse {
+	if _, can := errors.AsType[resumable](err); can && code != exitMisuse && !errors.Is(err, store.ErrDamaged) {
 		message += "; the run is incomplete, and the same command resumes it"
 	}
 	fmt.Fprintln(os.Stderr, "etude:", readout.Line(message))

@@ -62,7 +62,7 @@ func newManifest(c *config.Config, plan method.Plan) lab.Manifest {
 func carryOut(ctx context.Context, p *progress, c *config.Config, plan method.Plan, cast lab.Cast, dir string, work method.Method) (_ lab.Record, err error) {
 	manifest := newManifest(c, plan)
 	if dir == "" {
-		if dir, err = findRun(ctx, c.Dir, c.Method, manifest); err != nil {
+		if dir, err = findRun(ctx, p, c.Dir, c.Method, manifest); err != nil {
 			return lab.Record{}, err
 		}
 	}

@@ -34,7 +34,7 @@ func runsCommand() *cobra.Command {
 		if _, err := os.Stat(folder); err != nil {
 			return task.Misusef("there is no folder %s", folder)
 		}
-		records := listRuns(cmd.Context(), cmd.PrintErrln, folder, filepath.Join(folder, runsDir))
+		records := listRuns(cmd.Context(), func(err error) { cmd.PrintErrln("etude:", err) }, folder, filepath.Join(folder, runsDir))
 		if *asJSON {
 			for i := range records {
 				records[i] = brief(records[i])
@@ -78,29 +78,38 @@ func total(results []task.Result) string {
 }
 
 // listRuns returns the runs directly inside some folders, oldest first.
-func listRuns(ctx context.Context, warn func(...any), folders ...string) []lab.Record {
+func listRuns(ctx context.Context, warn func(error), folders ...string) []lab.Record {
 	records := []lab.Record{}
-	for _, folder := range folders {
-		entries, _ := os.ReadDir(folder)
-		for _, entry := range entries {
-			if dir := filepath.Join(folder, entry.Name()); !store.IsRun(dir) {
-				continue
-			} else if record, err := lab.ReadRecord(ctx, dir); err != nil {
-				warn("etude:", err)
-			} else {
-				records = append(records, record)
-			}
+	for _, dir := range runFolders(folders...) {
+		if record, err := lab.ReadRecord(ctx, dir); err != nil {
+			warn(err)
+		} else {
+			records = append(records, record)
 		}
 	}
 	slices.SortStableFunc(records, func(a, b lab.Record) int { return a.Started.Compare(b.Started) })
 	return records
 }
 
+func runFolders(folders ...string) (dirs []string) {
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			if dir := filepath.Join(folder, entry.Name()); store.IsRun(dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
+}
+
 // findRun returns the folder of an unfinished run with the same settings, so
 // that the same command resumes it, or else a new folder.
-func findRun(ctx context.Context, base, name string, manifest lab.Manifest) (string, error) {
+func findRun(ctx context.Context, p *progress, base, name string, manifest lab.Manifest) (string, error) {
 	root := filepath.Join(base, runsDir)
-	for _, record := range slices.Backward(listRuns(ctx, func(...any) {}, root)) {
+	// One that cannot be read may be the very run that the user means to resume.
+	warn := func(err error) { p.Say("warning: " + err.Error()) }
+	for _, record := range slices.Backward(listRuns(ctx, warn, root)) {
 		if record.Status != lab.Finished && manifest.Differs(record.Manifest) == "" {
 			return record.Run, nil
 		}

@@ -72,7 +72,7 @@ func findRecord(ctx context.Context, command, name string) (lab.Record, error) {
 		}
 	}
 	var names []string
-	for _, record := range listRuns(ctx, func(...any) {}, ".", runsDir) {
+	for _, record := range listRuns(ctx, func(error) {}, ".", runsDir) {
 		names = append(names, filepath.Base(record.Run))
 	}
 	return lab.Record{}, task.Misusef("%s: %s", command, suggest.Unknown("run", name, names))

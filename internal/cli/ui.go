@@ -72,17 +72,12 @@ func uiCommand(p *progress) *cobra.Command {
 // runsIn returns, by name, the runs that `etude runs` lists.
 func runsIn(folder string) map[string]string {
 	runs := map[string]string{}
-	for _, parent := range []string{filepath.Join(folder, runsDir), folder} {
-		entries, _ := os.ReadDir(parent)
-		for _, entry := range entries {
-			name := entry.Name()
-			if dir, err := filepath.Abs(filepath.Join(parent, name)); err == nil && store.IsRun(dir) {
-				for runs[name] != "" {
-					name += "~"
-				}
-				runs[name] = dir
-			}
+	for _, dir := range runFolders(filepath.Join(folder, runsDir), folder) {
+		name := filepath.Base(dir)
+		for runs[name] != "" {
+			name += "~"
 		}
+		runs[name], _ = filepath.Abs(dir)
 	}
 	return runs
 }

@@ -96,7 +96,7 @@ func openRepository(ctx context.Context, p *progress, c *config.Config, s *store
 		p.Say("warning: " + warning)
 	}
 	return repo.Open(ctx, c.Project, repo.Options{
-		Programs: s.Programs, Slots: filepath.Join(s.Dir, "slots"), Sandbox: box, Hide: hidden(c, s.Dir), Release: version(),
+		Programs: s.Programs, Slots: filepath.Join(s.Dir, store.SlotsName), Sandbox: box, Hide: hidden(c, s.Dir), Release: version(),
 	})
 }
 

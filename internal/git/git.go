@@ -165,7 +165,7 @@ func (r Repo) Load(ctx context.Context, tree string) (Files, error) {
 		header, rest, _ := bytes.Cut(contents, []byte("\n"))
 		size, err := strconv.Atoi(string(header))
 		if err != nil || size >= len(rest) {
-			return nil, fmt.Errorf("tree %s has lost %s", tree, name)
+			return nil, &Error{"cat-file", fmt.Sprintf("tree %s has lost %s", tree, name)}
 		}
 		files[name], contents = File{files[name].Mode, rest[:size:size]}, rest[size+1:]
 	}

@@ -108,6 +108,9 @@ func (l *Lab) attempt(ctx context.Context, brief Brief, admitted func()) (Work, 
 		}
 		return Work{Tree: brief.From, Ending: NotBegun, Note: fmt.Sprintf("no attempt was made (%v)", spent)}, nil
 	}
+	if err := l.room(); err != nil {
+		return Work{}, err
+	}
 	brief, err := l.begin(ctx, brief)
 	if err != nil {
 		return Work{}, err
@@ -169,7 +172,7 @@ func (l *Lab) work(ctx context.Context, brief Brief, p *practice, work *Work) (e
 	dir := l.workspaceDir(brief)
 	var program git.Files
 	if p.desk == nil {
-		program, err = l.Store.Programs.Load(ctx, brief.From)
+		program, err = l.Store.Program(ctx, brief.From)
 	}
 	if err == nil && !l.keepsWorkspace(brief) {
 		err = temp.Remove(dir)
@@ -214,6 +217,8 @@ func (l *Lab) work(ctx context.Context, brief Brief, p *practice, work *Work) (e
 		return err
 	}
 	defer func() { _ = temp.Remove(scratch) }()
+	// An agent that could not save its work may well exit with 0.
+	defer func() { err = cmp.Or(l.room(), err) }()
 
 	return casting.Agent.Work(ctx, agent.Attempt{
 		Key: brief.Key, Role: brief.Role, Number: brief.Number, Task: brief.Task, Prompt: brief.Prompt, Workspace: ws, EpisodesLeft: p.EpisodesLeft(),

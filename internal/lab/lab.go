@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"etude/internal/disk"
 	"etude/internal/git"
 	"etude/internal/library"
 	"etude/internal/pool"
@@ -19,6 +20,7 @@ import (
 	"etude/internal/setup"
 	"etude/internal/store"
 	"etude/internal/task"
+	"etude/internal/temp"
 	"etude/internal/workspace"
 )
 
@@ -130,6 +132,14 @@ func Step[T any](ctx context.Context, l *Lab, key string, do func() (T, error)) 
 		return value, err
 	}
 	return value, l.Store.SaveStep(key, value)
+}
+
+// room returns a host failure if a disk that agents and evaluators write is full.
+func (l *Lab) room() error {
+	if err := disk.Room(l.Store.Dir, temp.Home()); err != nil {
+		return &task.HostFailure{Err: err}
+	}
+	return nil
 }
 
 func (l *Lab) hold(key string) (release func()) {

@@ -18,7 +18,7 @@ func (l *Lab) Freeze(ctx context.Context, key string, now *library.Library) (*li
 	if err != nil || tree == "" {
 		return nil, err
 	}
-	files, err := l.Store.Programs.Load(ctx, tree)
+	files, err := l.Store.Program(ctx, tree)
 	if err != nil {
 		return nil, err
 	}

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 
 	"etude/internal/git"
 	"etude/internal/stats"
+	"etude/internal/store"
 	"etude/internal/task"
 	"etude/internal/temp"
 )
@@ -44,7 +46,7 @@ func (l *Lab) Episodes(ctx context.Context, key string, batch task.Batch) ([]tas
 	var program git.Files
 	status := l.Progress.Status
 	if l.Lend == nil {
-		if program, err = l.Store.Programs.Load(ctx, batch.Program.Tree); err != nil {
+		if program, err = l.Store.Program(ctx, batch.Program.Tree); err != nil {
 			return nil, err
 		}
 	} else if split != task.Heldout {
@@ -91,12 +93,18 @@ func (l *Lab) Measure(ctx context.Context, key string, batch task.Batch) ([]task
 	return episodes, err
 }
 
-// Evidence returns a dev episode that a tree played, with all that an agent may learn of it.
+// Evidence returns a dev episode that a tree played, with all that an agent may
+// learn of it. One whose trace is lost has none: that must not end a run.
 func (l *Lab) Evidence(ctx context.Context, t task.Task, tree string, e task.Episode) (task.Episode, error) {
 	if t.SplitOf(e.Case) != task.Dev {
 		return task.Episode{}, errors.New("a method asked to show an agent more than a dev case")
 	}
 	err := l.Store.LoadEvidence(ctx, t.ID, tree, &e)
+	if errors.Is(err, store.ErrLost) && e.Trace == nil {
+		return e, l.Say(ctx, path.Join("log/lost", t.ID, tree, string(e.Case)), fmt.Sprintf("warning: agents go without the trace of case %s: %v", e.Case, err))
+	} else if errors.Is(err, store.ErrLost) { // only its states, which no agent is given
+		err = nil
+	}
 	return e.ForAgent(t.Goals).Under(l.Feedback()), err
 }
 
@@ -159,6 +167,12 @@ func (l *Lab) play(ctx context.Context, key string, batch task.Batch, program gi
 	return l.Pool.Play(ctx, l.Benchmark, batch, func(e task.Episode) error {
 		if batch.Program.Tree == "" {
 			e.Trace, e.States = nil, nil
+		}
+		// An evaluator writes in the run's folder, and must not be blamed for a full disk.
+		if l.Lend != nil && e.Outcome != task.Pass {
+			if err := l.room(); err != nil {
+				return err
+			}
 		}
 		if err := l.Store.SaveEpisode(key, batch.Task, batch.Program.Tree, e); err != nil {
 			return err

@@ -93,7 +93,7 @@ func (l *Lab) Finish(ctx context.Context, results []task.Result) error {
 			if l.Lend != nil { // it is in the user's repository
 				break
 			}
-			program, err := l.Store.Programs.Load(ctx, result.Program)
+			program, err := l.Store.Program(ctx, result.Program)
 			dir := ProgramDir(l.Store.Dir, result.Task)
 			if err = errors.Join(err, temp.Remove(dir)); err == nil {
 				err = program.WriteFolder(dir)

@@ -87,6 +87,8 @@ func (e *search) failures(ctx context.Context, c *candidate) ([]byte, error) {
 		played, err := e.lab.Evidence(ctx, e.Task, c.Tree, played)
 		if err != nil {
 			return nil, err
+		} else if played.Trace == nil {
+			continue
 		}
 		page.WriteString("\n")
 		readout.Trace(&page, played, readout.Span{})

@@ -62,7 +62,7 @@ func (g *ground) change(ctx context.Context, tree string) (task.Change, error) {
 // source is a tree as another agent is shown it.
 func (g *ground) source(ctx context.Context, tree string) (git.Files, error) {
 	if g.repo == nil {
-		return g.lab.Store.Programs.Load(ctx, tree)
+		return g.lab.Store.Program(ctx, tree)
 	}
 	change, err := g.change(ctx, tree)
 	return git.Files{"change.patch": {Mode: git.Regular, Data: []byte(change.Patch)}}, err

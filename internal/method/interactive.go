@@ -33,7 +33,7 @@ func (s *study) interact(ctx context.Context, stints ...stint) ([]lab.Work, erro
 	for i, st := range stints {
 		whole, programs := &wholes[i], git.Files{}
 		for _, c := range st.Cases[task.Heldout] {
-			program, err := s.lab.Store.Programs.Load(ctx, works[0].Tree)
+			program, err := s.lab.Store.Program(ctx, works[0].Tree)
 			if err != nil {
 				return nil, err
 			}

@@ -146,13 +146,13 @@ func (p Python) hasPip(ctx context.Context) bool {
 
 // buildOnce makes a folder appear whole or not at all, even if several etudes try.
 func buildOnce(ctx context.Context, dir string, build func(dir string) error) error {
-	if exists(dir) {
-		return nil
-	}
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return err
 	}
-	lock := flock.New(dir + ".lock")
+	if use(dir); exists(dir) {
+		return nil
+	}
+	lock := flock.New(dir + builderSuffix)
 	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func buildOnce(ctx context.Context, dir string, build func(dir string) error) er
 	if exists(dir) {
 		return nil
 	}
-	draft := dir + ".draft"
+	draft := dir + draftSuffix
 	if err := os.RemoveAll(draft); err != nil {
 		return err
 	}

@@ -4,18 +4,23 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
 )
 
+// ErrLost marks a trace or states that cannot be read.
+var ErrLost = errors.New("the run's scores do not depend on it")
+
 func blobName(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 func (s *Store) blobPath(name string) string {
-	return filepath.Join(s.Dir, "blobs", name[:min(2, len(name))], name+".gz")
+	return filepath.Join(s.Dir, blobsName, name[:min(2, len(name))], name+".gz")
 }
 
 // saveBlob returns the name of a blob, which is its content's hash.
@@ -34,7 +39,9 @@ func (s *Store) saveBlob(data []byte) (string, error) {
 
 func (s *Store) loadBlob(name string) ([]byte, error) {
 	file, err := os.Open(s.blobPath(name))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is gone, as after `etude gc --traces`; %w", s.blobPath(name), ErrLost)
+	} else if err != nil {
 		return nil, err
 	}
 	defer file.Close()
@@ -44,7 +51,7 @@ func (s *Store) loadBlob(name string) ([]byte, error) {
 		data, err = io.ReadAll(unzipper)
 	}
 	if err != nil || blobName(data) != name {
-		return nil, fmt.Errorf("%s is damaged; the run's scores do not depend on it", file.Name())
+		return nil, fmt.Errorf("%s is damaged; %w", file.Name(), ErrLost)
 	}
 	return data, nil
 }

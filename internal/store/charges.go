@@ -24,5 +24,5 @@ func (s *Store) Charged(ctx context.Context, step string) (u task.Usage, err err
 		ifnull(sum(input), 0), ifnull(sum(cache_read), 0), ifnull(sum(cache_write), 0), ifnull(sum(output), 0), total(usd)
 		FROM charges WHERE ? IN (step, '')`, step).
 		Scan(&u.Seconds, &u.Attempts, &u.Episodes, &u.Tokens.Input, &u.Tokens.CacheRead, &u.Tokens.CacheWrite, &u.Tokens.Output, &u.USD)
-	return u, err
+	return u, s.explain(err)
 }

@@ -35,22 +35,14 @@ func (s *Store) SaveEpisode(batch string, t task.Task, tree string, e task.Episo
 
 // Episodes returns what a batch has played so far, without traces and states.
 func (s *Store) Episodes(ctx context.Context, batch string) (map[task.Case]task.Episode, error) {
-	rows, err := s.db.QueryContext(ctx, `SELECT "case", outcome, score, ticks, frames, cause, progress, details FROM episodes WHERE batch = ?`, batch)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
 	episodes := map[task.Case]task.Episode{}
-	for rows.Next() {
+	return episodes, s.each(ctx, func(rows *sql.Rows) error {
 		var e task.Episode
 		var details []byte
-		err := rows.Scan(&e.Case, &e.Outcome, &e.Score, &e.Ticks, &e.Frames, &e.Cause, &e.Progress, &details)
-		if err = cmp.Or(err, json.Unmarshal(details, &e.Evaluation)); err != nil {
-			return nil, err
-		}
+		err := cmp.Or(rows.Scan(&e.Case, &e.Outcome, &e.Score, &e.Ticks, &e.Frames, &e.Cause, &e.Progress, &details), s.decode(details, &e.Evaluation))
 		episodes[e.Case] = e
-	}
-	return episodes, rows.Err()
+		return err
+	}, `SELECT "case", outcome, score, ticks, frames, cause, progress, details FROM episodes WHERE batch = ?`, batch)
 }
 
 // LoadEvidence fills in the trace and states of an episode that a tree played.
@@ -61,7 +53,7 @@ func (s *Store) LoadEvidence(ctx context.Context, taskID, tree string, e *task.E
 	if errors.Is(err, sql.ErrNoRows) {
 		return errors.New("the run has no record of case " + string(e.Case))
 	} else if err != nil {
-		return err
+		return s.explain(err)
 	}
 	return s.loadEvidence(trace, states, e)
 }

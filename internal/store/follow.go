@@ -14,7 +14,7 @@ import (
 func (s *Store) each(ctx context.Context, read func(*sql.Rows) error, query string, args ...any) error {
 	rows, err := s.db.QueryContext(ctx, query, args...)
 	if err != nil {
-		return err
+		return s.explain(err)
 	}
 	defer rows.Close()
 	for rows.Next() {
@@ -22,7 +22,7 @@ func (s *Store) each(ctx context.Context, read func(*sql.Rows) error, query stri
 			return err
 		}
 	}
-	return rows.Err()
+	return s.explain(rows.Err())
 }
 
 // StepsAfter reads the steps that finished after a position, and moves it past them.
@@ -34,7 +34,7 @@ func (s *Store) StepsAfter(ctx context.Context, position *int64, read func(key s
 		if err := rows.Scan(&id, &key, &value); err != nil {
 			return err
 		} else if err := read(key, value); err != nil {
-			return fmt.Errorf("step %s of the run in %s is damaged: %w", key, s.Dir, err)
+			return s.damaged(databaseName, fmt.Errorf("step %s: %w", key, err))
 		}
 		*position = id
 		return nil
@@ -80,7 +80,7 @@ func (s *Store) Row(ctx context.Context, id int) (row Row, err error) {
 	err = s.db.QueryRowContext(ctx, "SELECT "+rowColumns+", frames, progress, trace, states, details FROM episodes WHERE id = ?", id).
 		Scan(row.fields(&row.Frames, &row.Progress, &trace, &states, &details)...)
 	if err = cmp.Or(err, json.Unmarshal(details, &row.Evaluation)); err != nil {
-		return Row{}, err
+		return Row{}, s.explain(err)
 	}
 	err = s.loadEvidence(trace, states, &row.Episode)
 	return row, err

@@ -19,8 +19,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
-	_ "modernc.org/sqlite" // the driver
 
+	"etude/internal/disk"
 	"etude/internal/git"
 	"etude/internal/task"
 )
@@ -31,6 +31,15 @@ const Format = 1
 const (
 	databaseName = "run.db"
 	lockName     = "lock"
+	programsName = "programs.git"
+	blobsName    = "blobs"
+)
+
+var (
+	// ErrRunning refuses a second writer.
+	ErrRunning = errors.New("another etude is running")
+	// ErrUnbegun is a reader's answer while the database is being made, or if a kill cut that off.
+	ErrUnbegun = errors.New("has recorded nothing yet")
 )
 
 //go:embed schema.sql
@@ -72,17 +81,12 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	s := &Store{Dir: dir, lock: flock.New(filepath.Join(dir, lockName))}
-	// Running holds the lock for a moment, and a viewer asks often.
-	patience, cancel := context.WithTimeout(ctx, time.Second/4)
-	defer cancel()
-	if locked, err := s.lock.TryLockContext(patience, 5*time.Millisecond); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+	s := &Store{Dir: dir}
+	if s.lock, err = takeLock(ctx, dir); err != nil {
 		return nil, err
-	} else if !locked {
-		return nil, fmt.Errorf("another etude is running in %s; wait for it, or name another folder with --out", dir)
 	}
 	if err = s.connect(ctx, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"); err == nil {
-		s.Programs, err = git.Open(ctx, filepath.Join(dir, "programs.git"))
+		s.Programs, err = git.Open(ctx, filepath.Join(dir, programsName))
 	}
 	if err == nil { // the folder may lie in a repository of the user's
 		err = os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o644)
@@ -93,18 +97,36 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	return s, nil
 }
 
+func takeLock(ctx context.Context, dir string) (*flock.Flock, error) {
+	lock := flock.New(filepath.Join(dir, lockName))
+	// Running holds the lock for a moment, and a viewer asks often.
+	patience, cancel := context.WithTimeout(ctx, time.Second/4)
+	defer cancel()
+	if locked, err := lock.TryLockContext(patience, 5*time.Millisecond); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+		return nil, err
+	} else if !locked {
+		return nil, fmt.Errorf("%w in %s; wait for it, or name another folder with --out", ErrRunning, dir)
+	}
+	return lock, nil
+}
+
 // Read opens a run, finished or not, without disturbing it.
 func Read(ctx context.Context, dir string) (*Store, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	s, options := &Store{Dir: dir, Programs: git.Read(filepath.Join(dir, "programs.git"))}, "mode=ro"
+	s, options := &Store{Dir: dir, Programs: git.Read(filepath.Join(dir, programsName))}, "mode=ro"
 	// Even to read, SQLite would make its log beside the database.
 	if _, err := os.Stat(filepath.Join(dir, databaseName+"-wal")); err != nil && unix.Access(dir, unix.W_OK) != nil {
 		options += "&immutable=1"
 	}
-	if err := s.connect(ctx, options); err != nil {
+	// Nor is there room on a full disk for that log's index, but one reader can do without.
+	if err = s.connect(ctx, options); disk.Full(err) {
+		_ = s.Close()
+		err = s.connect(ctx, options+"&vfs=unix-none&_pragma=locking_mode(EXCLUSIVE)")
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -119,9 +141,11 @@ func (s *Store) connect(ctx context.Context, options string) (err error) {
 	var format int
 	switch err := s.db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&format); {
 	case err != nil:
-		return fmt.Errorf("cannot open the run in %s: %w", s.Dir, err)
+		return s.explain(err)
 	case format > Format:
 		return fmt.Errorf("the run in %s has format %d, and this etude reads up to %d; upgrade etude", s.Dir, format, Format)
+	case format == 0 && s.lock == nil:
+		return fmt.Errorf("the run in %s %w; the command that began it resumes it", s.Dir, ErrUnbegun)
 	case format == 0:
 		return s.exec("BEGIN;" + schema + "COMMIT;")
 	}
@@ -140,10 +164,8 @@ func (s *Store) Close() (err error) {
 }
 
 func (s *Store) exec(query string, args ...any) error {
-	if _, err := s.db.ExecContext(context.Background(), query, args...); err != nil {
-		return fmt.Errorf("cannot write the run in %s: %w", s.Dir, err)
-	}
-	return nil
+	_, err := s.db.ExecContext(context.Background(), query, args...)
+	return s.explain(err)
 }
 
 // Step reads a finished step into value, and reports whether there is one.
@@ -154,27 +176,28 @@ func (s *Store) Step(ctx context.Context, key string, value any) (bool, error) {
 		return false, nil
 	}
 	if err == nil {
-		err = json.Unmarshal(data, value)
+		err = s.decode(data, value)
 	}
-	return err == nil, err
+	return err == nil, s.explain(err)
+}
+
+func (s *Store) decode(data []byte, value any) error {
+	if err := json.Unmarshal(data, value); err != nil {
+		return s.damaged(databaseName, err)
+	}
+	return nil
 }
 
 // Steps returns the finished steps whose keys have a prefix, in the order in which they finished.
 func Steps[T any](ctx context.Context, s *Store, prefix string) (values []T, err error) {
-	rows, err := s.db.QueryContext(ctx, "SELECT value FROM steps WHERE instr(key, ?) = 1 ORDER BY rowid", prefix)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
+	err = s.each(ctx, func(rows *sql.Rows) error {
 		var data []byte
 		var value T
-		if err := cmp.Or(rows.Scan(&data), json.Unmarshal(data, &value)); err != nil {
-			return nil, err
-		}
+		err := cmp.Or(rows.Scan(&data), s.decode(data, &value))
 		values = append(values, value)
-	}
-	return values, rows.Err()
+		return err
+	}, "SELECT value FROM steps WHERE instr(key, ?) = 1 ORDER BY rowid", prefix)
+	return values, err
 }
 
 // SaveStep records a step. A step finishes only once.

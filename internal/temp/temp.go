@@ -54,30 +54,51 @@ func claim(home string) (*os.File, error) {
 	if err := os.Mkdir(home, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	// Its name can be guessed, so another user may have made it first.
-	if info, err := os.Lstat(home); err != nil {
-		return nil, err
-	} else if !info.IsDir() || info.Mode().Perm() != 0o700 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
-		return nil, fmt.Errorf("%s is not a private folder of yours", home)
-	}
-	// Held so that nobody sees a new folder before it is locked.
-	gate, err := lock(home, 0)
+	gate, err := enter(home)
 	if err != nil {
 		return nil, err
 	}
 	defer gate.Close()
-	names, _ := gate.Readdirnames(0)
-	for _, name := range names {
-		if stale, err := lock(filepath.Join(home, name), syscall.LOCK_NB); err == nil {
-			_ = Remove(stale.Name())
-			_ = stale.Close()
-		}
+	for _, dir := range stale(gate) {
+		_ = Remove(dir)
 	}
 	dir, err := os.MkdirTemp(home, "")
 	if err != nil {
 		return nil, err
 	}
 	return lock(dir, 0)
+}
+
+// enter locks home, so that nobody sees a new folder before it is locked.
+func enter(home string) (gate *os.File, err error) {
+	// Its name can be guessed, so another user may have made it first.
+	if info, err := os.Lstat(home); err != nil {
+		return nil, err
+	} else if !info.IsDir() || info.Mode().Perm() != 0o700 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
+		return nil, fmt.Errorf("%s is not a private folder of yours", home)
+	}
+	return lock(home, 0)
+}
+
+// Stale lists the folders of etudes that are gone.
+func Stale() []string {
+	gate, err := enter(Home())
+	if err != nil {
+		return nil
+	}
+	defer gate.Close()
+	return stale(gate)
+}
+
+func stale(gate *os.File) (dirs []string) {
+	names, _ := gate.Readdirnames(0)
+	for _, name := range names {
+		if free, err := lock(filepath.Join(gate.Name(), name), syscall.LOCK_NB); err == nil {
+			dirs = append(dirs, free.Name())
+			_ = free.Close()
+		}
+	}
+	return dirs
 }
 
 func lock(dir string, flags int) (*os.File, error) {

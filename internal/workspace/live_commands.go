@@ -91,9 +91,14 @@ func (u *use) liveRunCommand() *cobra.Command {
 		Use: "run [CODE]", Args: cobra.MaximumNArgs(1),
 		Short: "Run a block of Python in the live episode, and show its calls, prints and last value; variables persist",
 		Example: "  sim live run 'cube = localize_object(\"red cube\"); cube.geometry.center'\n" +
-			"  sim live run --frame < block.py",
+			"  sim live run",
 	}
-	draw, chosen := cmd.Flags().Bool("frame", false, "then draw the scene, with the marks of the block's last call; sim frame live --call N draws another's"), u.cameraFlag(cmd)
+	draw, chosen := new(false), func() (string, error) { return "", nil }
+	if u.options.Means.Pictures {
+		cmd.Example += " --frame"
+		draw, chosen = cmd.Flags().Bool("frame", false, "then draw the scene, with the marks of the block's last call; sim frame live --call N draws another's"), u.cameraFlag(cmd)
+	}
+	cmd.Example += " < block.py"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		camera, err := chosen()
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"etude/internal/disk"
 	"etude/internal/git"
 	"etude/internal/readout"
 	"etude/internal/tail"
@@ -101,7 +102,7 @@ func (w *Workspace) start(ctx context.Context, cases []task.Case) (*run, error) 
 func (w *Workspace) record(r *run, program string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if r.err == nil || task.IsHostFailure(r.err) {
+	if r.err == nil || task.IsHostFailure(r.err) || disk.Full(r.err) {
 		w.failure = r.err
 	}
 	for _, e := range r.episodes {

@@ -41,6 +41,9 @@ func (b *Benchmark) Play(ctx context.Context, batch task.Batch, emit func(task.E
 		}
 		e, err := slot.evaluate(ctx, c)
 		slot.worktree.Tidy(context.WithoutCancel(ctx))
+		if e.Outcome != task.Pass { // a disk that the change itself has filled is no host failure
+			slot.worktree.Wait()
+		}
 		if slot.Release(); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"etude/internal/disk"
 	"etude/internal/git"
 	"etude/internal/task"
 )
@@ -53,10 +54,14 @@ func (b *Benchmark) Land(ctx context.Context, parent, child task.Head) (landing 
 	if err := b.checkout.Receive(ctx, b.repo, parent.Commit, child.Commit); err != nil {
 		return landing, err
 	}
+	// git removes a file before it writes it anew.
+	if err := disk.Room(b.checkout.GitDir); err != nil {
+		return landing, err
+	}
 	for range lockTries {
 		landing, err = b.tryLanding(ctx, parent, child)
 		refusal, refused := errors.AsType[*git.Error](err)
-		if !refused {
+		if !refused || disk.Full(err) {
 			return landing, err
 		}
 		landing = task.Landing{Blocked: strings.TrimPrefix(strings.SplitN(refusal.Said, "\n", 2)[0], "error: ")}
