@@ -135,6 +135,9 @@ func Stumbles(w io.Writer, episodes []task.Episode) {
 	var cases []task.Case
 	var first string
 	for _, e := range episodes {
+		if e.Trace == nil {
+			continue
+		}
 		if at := slices.IndexFunc(e.Trace.Calls, func(call task.Call) bool { return Trouble(call) != "" }); at >= 0 {
 			cases, first = append(cases, e.Case), cmp.Or(first, fmt.Sprintf("%s, call %d: %s", e.Case, at+1, Trouble(e.Trace.Calls[at])))
 		}

@@ -88,6 +88,27 @@ func TestLongTracesFold(t *testing.T) {
 	}
 }
 
+func TestLoopsOfSeveralCallsFold(t *testing.T) {
+	e := task.Episode{Trace: &task.Trace{}}
+	for i := range 300 {
+		e.Trace.Calls = append(e.Trace.Calls, task.Call{Line: i % 3, Name: "step", Status: task.StatusSuccess})
+	}
+	if got := trace(e, Span{}); !strings.Contains(got, "calls 4-297 left out") {
+		t.Errorf("want the first and last turns alone, got\n%s", got)
+	}
+}
+
+func TestStumblesNamesPassesInWhichACallWentWrong(t *testing.T) {
+	passed := func(c task.Case, status string) task.Episode {
+		return task.Episode{Case: c, Trace: &task.Trace{Calls: []task.Call{{Status: task.StatusSuccess}, {Status: status, Error: "too far"}}}}
+	}
+	var out strings.Builder
+	Stumbles(&out, []task.Episode{passed("1", "terminated"), passed("2", "timeout"), passed("3", "timeout"), {Case: "4"}})
+	if want := "trouble on the way in cases 2-3; as in 2, call 2: timeout: too far\n"; out.String() != want {
+		t.Errorf("got %q", out.String())
+	}
+}
+
 func TestTableGroupsByCause(t *testing.T) {
 	episodes := []task.Episode{
 		{Case: "1", Outcome: task.Crash, Cause: "rare"}, {Case: "2", Outcome: task.Fail, Cause: "common", Ticks: 10},
