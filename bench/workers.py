@@ -1,4 +1,4 @@
-"""How the local pool scales, how soon it answers, and what many episodes cost in memory and disk."""
+"""How the local pool scales, how soon it answers, and what it costs in memory and disk."""
 
 import argparse
 import json
@@ -57,7 +57,9 @@ def latency(folder: Path) -> Figures:
     command = [ETUDE, "open", TASK, "--", "sh", "-ec", LATENCY]
     said = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
     pairs = re.findall(r"asked (\S+).*?began (\S+)", said, re.DOTALL)
-    waits = [1000 * (float(began) - float(asked)) for asked, began in pairs[1:]]  # the first is cold
+    waits = [
+        1000 * (float(began) - float(asked)) for asked, began in pairs[1:]
+    ]  # the first is cold
     return {"first_episode_ms": statistics.median(waits), "first_episode_worst_ms": max(waits)}
 
 
@@ -74,8 +76,12 @@ def disk(run: Path) -> Figures:
 def tree_mb(pid: str) -> float:
     """The proportional memory of a process and its descendants."""
     with suppress(OSError):
-        children = [c for t in Path("/proc", pid).glob("task/*/children") for c in t.read_text().split()]
-        own = re.search(r"^Pss: *(\d+)", Path("/proc", pid, "smaps_rollup").read_text(), re.MULTILINE)
+        children = [
+            c for t in Path("/proc", pid).glob("task/*/children") for c in t.read_text().split()
+        ]
+        own = re.search(
+            r"^Pss: *(\d+)", Path("/proc", pid, "smaps_rollup").read_text(), re.MULTILINE
+        )
         return (int(own[1]) / 1024 if own else 0) + sum(map(tree_mb, children))
     return 0
 
@@ -83,14 +89,27 @@ def tree_mb(pid: str) -> float:
 def memory(folder: Path, episodes: int) -> Figures:
     """Medians over the second tenth of the episodes, when the caches are full, and the last."""
     (folder / "brief.py").write_text(BRIEF)
-    command = [ETUDE, "judge", "brief.py", "--task", TASK, "--cases", seeds(episodes), "--out", "long"]
+    command = [
+        ETUDE,
+        "judge",
+        "brief.py",
+        "--task",
+        TASK,
+        "--cases",
+        seeds(episodes),
+        "--out",
+        "long",
+    ]
     tenths: dict[int, list[float]] = {}
     quiet = subprocess.DEVNULL
     with subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet) as etude:
         while etude.poll() is None:
             time.sleep(1)
             address = f"file:{folder}/long/run.db?mode=ro"
-            with suppress(sqlite3.OperationalError), closing(sqlite3.connect(address, uri=True)) as db:
+            with (
+                suppress(sqlite3.OperationalError),
+                closing(sqlite3.connect(address, uri=True)) as db,
+            ):
                 (done,) = db.execute("SELECT count(*) FROM episodes").fetchone()
                 tenths.setdefault(10 * done // episodes, []).append(tree_mb(str(etude.pid)))
     if etude.returncode:

@@ -139,7 +139,7 @@ func chosen(calls []task.Call, span Span) []int {
 func inLoop(calls []task.Call, i int) bool {
 	alike := func(a, b task.Call) bool { return a.Place() == b.Place() && a.Name == b.Name && a.Status == b.Status }
 	for turn := 1; turn <= min(longestTurn, i, len(calls)-1-i); turn++ {
-		if alike(calls[i-turn], calls[i]) && alike(calls[i], calls[i+turn]) {
+		if slices.EqualFunc(calls[i-turn:i+1], calls[i:i+turn+1], alike) {
 			return true
 		}
 	}
