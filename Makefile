@@ -3,8 +3,12 @@
 
 ETUDE   := bin/etude
 RELEASE := $(shell git describe --always --dirty 2>/dev/null)
+STAMP   := -X etude/internal/cli.release=$(RELEASE)
 AGENT   ?= tune
 SEED    ?= 0
+KILLS   ?= 200
+FUZZ    ?= 15s
+TARGETS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 # Of the property tests. 0 draws a new one.
 export RAPID_SEED ?= 1
 # The same for the build, the linter and the tests, so that each package is compiled once.
@@ -23,10 +27,21 @@ need = @command -v $(1) >/dev/null || \
 	$(if $(filter 0,$(shell id -u)),,sudo -n) sh -c 'apt-get update -q && apt-get install -qy --no-install-recommends $(1)' || \
 	{ echo 'The tests need $(1); install it, as with: sudo apt-get install $(1)' >&2; exit 1; }
 
-.PHONY: build setup demo circles speedup test test-go test-python test-libero lint bench
+.PHONY: build setup demo circles speedup test test-go test-python test-libero soak fuzz lint bench dist
 
 build:
-	go build -ldflags '-X etude/internal/cli.release=$(RELEASE)' -o $(ETUDE) ./cmd/etude
+	go build -ldflags '$(STAMP)' -o $(ETUDE) ./cmd/etude
+
+# An archive for each target, and their checksums. Each has the binary and what a user reads.
+dist:
+	rm -rf dist
+	set -e; for target in $(TARGETS); do \
+		name=etude-$(RELEASE)-$$target; mkdir -p dist/$$name; \
+		GOOS=$${target%-*} GOARCH=$${target#*-} go build -ldflags '-s -w $(STAMP)' -o dist/$$name/etude ./cmd/etude; \
+		git ls-files LICENSE README.md docs examples ':!*.go' | tar -cf - -T - | tar -xf - -C dist/$$name; \
+		tar -czf dist/$$name.tar.gz --owner=0 --group=0 --numeric-owner -C dist $$name; rm -r dist/$$name; \
+	done
+	cd dist && sha256sum *.tar.gz > SHA256SUMS
 
 setup: build
 	$(ETUDE) setup --libero
@@ -56,6 +71,16 @@ test-python:
 # Every LIBERO task that `etude tasks` lists, where `make test` takes a sample.
 test-libero: setup .tools/python/installed
 	LIBERO_ALL=1 $(PYTHON) -m pytest -q python/tests/test_libero.py -k every_task
+
+# Random kills across climb, evolve and learn, where `make test` makes a few.
+soak: setup .tools/clis/installed
+	go test ./cmd/etude -run TestFaults/soak -v -timeout 2h -kills $(KILLS) -seed $(SEED)
+
+# Each fuzz test in turn, where `make test` plays only their seeds.
+fuzz:
+	set -e; for found in $$(git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | sed 's|/[^/]*:func |:|'); do \
+		go test ./$${found%:*} -run '^$$' -fuzz "^$${found#*:}$$" -fuzztime $(FUZZ) -fuzzminimizetime 2s; \
+	done
 
 lint: .tools/lint/bin/golangci-lint .tools/python/installed
 	.tools/lint/bin/golangci-lint run

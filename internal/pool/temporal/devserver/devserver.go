@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"etude/internal/pool/temporal"
+	"etude/internal/sandbox"
 )
 
 // A Server keeps its address over restarts.
@@ -52,7 +53,7 @@ func (s *Server) Revive() error {
 		"--db-filename", filepath.Join(s.dir, "temporal.db"), "--dynamic-config-value", "frontend.enableServerVersionCheck=false")
 	s.process.Env = []string{"HOME=" + s.dir, "TEMPORAL_VERSION_CHECK_DISABLED=1"}
 	s.process.Stdout, s.process.Stderr = log, log
-	s.process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	s.process.SysProcAttr = sandbox.Tethered(syscall.SIGKILL)
 	if err := s.process.Start(); err != nil {
 		return err
 	}
