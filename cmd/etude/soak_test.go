@@ -66,16 +66,26 @@ func soak(ts *testscript.TestScript, args []string) {
 	s.pause, s.outcome, s.episodes = 2*time.Since(began)/time.Duration(most+1), s.scene("outcome"), s.rows(run, episodeFacts)
 
 	all, lists := map[string]int{}, args[1:]
-	for round, made := 0, 0; round < len(lists) || made*soakedMethods < *soakKills; round++ {
+	for round, made := 0, 0; round < len(lists) || made*soakedMethods < *soakKills; {
 		s.scene("begin")
-		kills := s.harry(config, run, strings.Split(lists[round%len(lists)], ","), most)
+		kills, before := s.harry(config, run, strings.Split(lists[round%len(lists)], ","), most), made
 		s.compare(run, kills)
 		for victim, count := range kills {
 			all[victim], made = all[victim]+count, made+count
 		}
-	}
-	if len(all) == 0 {
-		ts.Fatalf("killed nothing")
+		// The machine's load changes, and the kills should still spread over a whole run.
+		switch made - before {
+		case 0:
+			if s.pause /= 4; s.pause < time.Millisecond {
+				ts.Fatalf("found none of %s to kill", lists[round%len(lists)])
+			}
+			continue
+		case most:
+			s.pause += s.pause / 4
+		default:
+			s.pause -= s.pause / 3
+		}
+		round++
 	}
 	ts.Logf("kills in %s: %v", args[0], all)
 }

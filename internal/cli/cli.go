@@ -72,8 +72,9 @@ func Main() int {
 		tryCommand(progress), judgeCommand(progress), openCommand(progress), serveCommand(progress),
 		tasksCommand(progress), runsCommand(), showCommand(progress), uiCommand(progress), reportCommand(progress),
 		compareCommand(progress), verifyCommand(progress), workerCommand(progress),
-		skillsCommand(), gcCommand(), setupCommand(progress), doctorCommand(progress), pythonCommand(progress),
+		skillsCommand(), gcCommand(), setupCommand(progress), doctorCommand(progress), pythonCommand(progress), schemaCommand(),
 	)
+	addCompletion(root)
 	suggest.Teach(root)
 	if term.IsTerminal(os.Stdout.Fd()) {
 		root.SetOut(screen{os.Stdout})

@@ -16,12 +16,12 @@ import (
 	"etude/internal/task"
 )
 
-const initHeader = `# ` + "`etude run`" + ` carries this out. docs/configuration.md lists every key.
+const initHeader = `# ` + "`etude run`" + ` carries this out. docs/configuration.md lists every key, as ` + "`etude schema`" + ` does for an editor.
 tasks: [%q]
 method: debug
 `
 
-const initRepository = `# ` + "`etude run`" + ` carries this out. docs/repositories.md lists every key.
+const initRepository = `# ` + "`etude run`" + ` carries this out. docs/repositories.md lists every key, as ` + "`etude schema`" + ` does for an editor.
 repo: %q
 objective: Say here what should get better
 evaluate: ./bench.sh  # prints a line such as {"score": 12.5}

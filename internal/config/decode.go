@@ -60,7 +60,7 @@ func (c *Config) decode(node *yaml.Node, into reflect.Value, key string) error {
 		return c.decodeFields(node, into, key)
 	}
 	// The library would round 1.5 attempts down.
-	fraction := into.CanInt() && node.Tag == "!!float" && strings.Contains(node.Value, ".")
+	fraction := (into.CanInt() || into.CanUint()) && node.Tag == "!!float" && strings.Contains(node.Value, ".")
 	err := node.Decode(into.Addr().Interface())
 	if err != nil || fraction || into.CanInt() && into.Int() <= 0 || into.CanFloat() && !validAmount(into.Float(), key) {
 		return c.Mistake(key, "want %s", wanted(into, key))

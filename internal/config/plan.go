@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -26,22 +27,28 @@ import (
 // maxParallel catches a slip of the keyboard: each worker takes about 1 GB.
 const maxParallel = 1024
 
+// Choices returns the values that a key may have, or nil if it is not one of those with a fixed few.
+func Choices(key string) []string {
+	return map[string][]string{
+		"method": slices.Sorted(maps.Keys(method.Methods)), "feedback": task.Feedbacks, "sandbox": sandbox.Names, "pool": {LocalPool, TemporalPool},
+		"perception": hosted.Perceptions, "robot": hosted.Robots, "scenes": hosted.Scenes,
+	}[key]
+}
+
+func (c *Config) checkChoices() error {
+	keys, fields := keysOf(reflect.ValueOf(c).Elem())
+	for _, key := range keys {
+		if valid, value := Choices(key), fields[key].String(); valid != nil && !slices.Contains(valid, value) {
+			return c.Mistake(key, "%s", suggest.Unknown(key, value, valid))
+		}
+	}
+	return nil
+}
+
 // Plan checks the configuration, and turns its names into tasks and files.
 func (c *Config) Plan(ctx context.Context) (plan method.Plan, err error) {
-	for _, choice := range []struct {
-		key, value string
-		valid      []string
-	}{
-		{"method", c.Method, slices.Sorted(maps.Keys(method.Methods))},
-		{"perception", c.Perception, hosted.Perceptions},
-		{"robot", c.Robot, hosted.Robots},
-		{"scenes", c.Scenes, hosted.Scenes},
-		{"feedback", c.Feedback, task.Feedbacks},
-		{"sandbox", c.Sandbox, sandbox.Names},
-	} {
-		if !slices.Contains(choice.valid, choice.value) {
-			return plan, c.Mistake(choice.key, "%s", suggest.Unknown(choice.key, choice.value, choice.valid))
-		}
+	if err := c.checkChoices(); err != nil {
+		return plan, err
 	}
 	for key, count := range map[string]int{"workers": c.Workers, "agents": c.Agents, "parallel": cmp.Or(c.Parallel, 1)} {
 		if count < 1 || count > maxParallel {

@@ -35,9 +35,6 @@ type Placement struct {
 var placementKeys = []string{"pool", "temporal", "blobs"}
 
 func (c *Config) checkPool() error {
-	if pools := []string{LocalPool, TemporalPool}; !slices.Contains(pools, c.Pool) {
-		return c.Mistake("pool", "%s", suggest.Unknown("pool", c.Pool, pools))
-	}
 	if c.Pool == LocalPool {
 		// A file's section may stay while `--pool local` tries something out.
 		if at := slices.IndexFunc(placementKeys, c.isSet); at > 0 {

@@ -23,8 +23,12 @@ func Teach(root *cobra.Command) {
 		if len(args) == 0 || args[0] == "-h" || args[0] == "--help" {
 			return cmd.Help()
 		}
+		if cmd.Version != "" && (args[0] == "-v" || args[0] == "--version") {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), cmd.Name(), cmd.Version)
+			return err
+		}
 		if strings.HasPrefix(args[0], "-") {
-			return task.Misusef("%s", Unknown("flag", args[0], []string{"--help"}))
+			return task.Misusef("%s", Unknown("flag", args[0], flagNames(cmd)))
 		}
 		var names []string
 		for _, sub := range cmd.Commands() {
@@ -43,15 +47,18 @@ func Teach(root *cobra.Command) {
 	}
 }
 
+func flagNames(cmd *cobra.Command) (names []string) {
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	return names
+}
+
 func flagError(cmd *cobra.Command, err error) error {
 	if unknown, is := errors.AsType[*pflag.NotExistError](err); is {
-		var names []string
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
 		typed := "--" + unknown.GetSpecifiedName()
 		if short := unknown.GetSpecifiedShortnames(); short != "" {
 			typed = "-" + short
 		}
-		err = errors.New(Unknown("flag", typed, names))
+		err = errors.New(Unknown("flag", typed, flagNames(cmd)))
 	}
 	return &task.Misuse{Err: fmt.Errorf("%s: %w", cmd.Name(), err)}
 }
