@@ -17,8 +17,9 @@ export GOFLAGS := $(strip $(shell go env GOFLAGS) -trimpath)
 
 GOLANGCI_LINT := 2.12.2
 TEMPORAL_CLI  := 1.7.0
+HERMES        := 0.19.0
 PYTHON_SOURCE := python/etude internal/sim/sim.py internal/library/sketch.py bench/*.py examples/circles/*.py examples/speedup/*.py
-PYTHON_SOURCE += internal/benchmark/robodojo/*.py examples/robodojo/*.py
+PYTHON_SOURCE += internal/benchmark/robodojo/*.py examples/robodojo/*.py internal/agent/keyed/*.py
 # The simulator's Python, with the test tools and this checkout's source ahead of the embedded copy.
 PYTHON        := PYTHONPATH='$(CURDIR)/.tools/python:$(CURDIR)/python' $(ETUDE) python
 
@@ -56,7 +57,7 @@ circles speedup: build
 		git -c user.name=etude -c user.email=etude@localhost commit -qm 'Start'; }
 	$(ETUDE) run .etude/$@/etude.yaml --agent $(AGENT) --seed $(SEED)
 
-test: setup .tools/python/installed .tools/clis/installed .tools/temporal/bin/temporal
+test: setup .tools/python/installed .tools/clis/installed .tools/hermes/installed .tools/temporal/bin/temporal
 	$(call need,git-lfs)
 	$(call need,chromium)
 	$(MAKE) --jobs 2 --keep-going --output-sync test-go test-python
@@ -114,10 +115,18 @@ bench: setup .tools/python/installed .tools/temporal/bin/temporal
 	"$$($(ETUDE) python -c 'import sys; print(sys.executable)')" -m pip install --quiet --no-user --target $(@D) -r $<
 	touch $@
 
-# The real Claude Code and Codex, which the tests run against a mock model.
+# The real agents' CLIs, which the tests run against a mock model.
 .tools/clis/installed: internal/agent/testdata/clis/package.json | setup
 	$(call need,npm)
 	mkdir -p $(@D)
 	cp $< $(@D)
 	npm install --prefix $(@D) --no-package-lock --no-audit --no-fund
+	touch $@
+
+# Hermes needs Python 3.11 to 3.13. If the simulator's is older, name another as HERMES_PYTHON.
+HERMES_PYTHON ?= $$($(ETUDE) python -c 'import sys; print(sys.executable)')
+.tools/hermes/installed: | setup
+	rm -rf $(@D)
+	"$(HERMES_PYTHON)" -m venv --without-pip $(@D)
+	"$(HERMES_PYTHON)" -m pip --python $(@D)/bin/python install --quiet hermes-agent==$(HERMES)
 	touch $@

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -24,15 +25,17 @@ const prompt = "Stack the cubes."
 // A vendor is one of the real CLIs.
 type vendor struct {
 	name, login string
-	build       func(agent.Settings) (agent.Agent, error)
+	// bin is its folder, unless npm installs it.
+	bin   string
+	build func(agent.Settings) (agent.Agent, error)
 }
 
 var vendors = []vendor{
-	{"claude", ".claude/.credentials.json", claude.New},
-	{"codex", ".codex/auth.json", codex.New},
+	{name: "claude", login: ".claude/.credentials.json", build: claude.New},
+	{name: "codex", login: ".codex/auth.json", build: codex.New},
 }
 
-// bothVendors runs a test for each CLI, in a cleared environment.
+// bothVendors runs a test for each CLI that has a login, in a cleared environment.
 func bothVendors(t *testing.T, test func(*testing.T, vendor)) {
 	for _, v := range vendors {
 		t.Run(v.name, func(t *testing.T) {
@@ -44,7 +47,7 @@ func bothVendors(t *testing.T, test func(*testing.T, vendor)) {
 
 func (v vendor) prepare(t *testing.T) {
 	clearEnv(t)
-	bin := must(filepath.Abs("../../.tools/clis/node_modules/.bin"))(t)
+	bin := must(filepath.Abs(cmp.Or(v.bin, "../../.tools/clis/node_modules/.bin")))(t)
 	if _, err := os.Stat(filepath.Join(bin, v.name)); err != nil {
 		t.Fatalf("%v; `make test` installs the CLIs", err)
 	}
@@ -118,6 +121,8 @@ type bench struct {
 	dir, scratch    string
 	box             sandbox.Sandbox
 	onCharge, onSay func()
+	// budget is the attempt's Spent.
+	budget func() error
 
 	mu         sync.Mutex
 	transcript bytes.Buffer
@@ -165,7 +170,7 @@ func (*bench) Sample(context.Context, git.Files, []task.Case) ([]task.Episode, e
 func (b *bench) work(ctx context.Context, a agent.Agent) error {
 	return a.Work(ctx, agent.Attempt{
 		Role: "actor", Task: task.Task{ID: "toy/stack"}, Prompt: prompt,
-		Workspace: b, Scratch: b.scratch, Transcript: &b.transcript,
+		Workspace: b, Scratch: b.scratch, Transcript: &b.transcript, Spent: b.budget,
 		Say: func(line string) {
 			b.said = append(b.said, line)
 			b.onSay()

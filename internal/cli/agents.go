@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"etude/internal/agent"
 	"etude/internal/agent/claude"
 	"etude/internal/agent/codex"
 	"etude/internal/agent/command"
 	"etude/internal/agent/external"
+	"etude/internal/agent/keyed"
 	"etude/internal/agent/tune"
 	"etude/internal/config"
 	"etude/internal/lab"
@@ -20,7 +23,15 @@ import (
 	"etude/internal/task"
 )
 
-var agentKinds = []string{"claude", "codex", "command", "external", "tune"}
+// vendors are the agents that are a vendor's CLI, by kind.
+var vendors = map[string]func(agent.Settings) (agent.Agent, error){
+	"claude": claude.New, "codex": codex.New, "gemini": keyed.NewGemini, "hermes": keyed.NewHermes, "opencode": keyed.NewOpenCode,
+}
+
+var (
+	vendorKinds = slices.Sorted(maps.Keys(vendors))
+	agentKinds  = slices.Concat(vendorKinds, []string{"command", "external", "tune"})
+)
 
 // candidateEpisodes is what tuning one of evolve's candidates may play, unless the user says otherwise.
 const candidateEpisodes = 128
@@ -62,10 +73,6 @@ func newAgent(ctx context.Context, c *config.Config, plan method.Plan, key strin
 		settings.Read = append(settings.Read, c.Path(name))
 	}
 	switch settings.Kind {
-	case "claude":
-		made, err = claude.New(settings)
-	case "codex":
-		made, err = codex.New(settings)
 	case "command":
 		made, err = command.New(settings)
 	case "external":
@@ -78,9 +85,13 @@ func newAgent(ctx context.Context, c *config.Config, plan method.Plan, key strin
 			err = tune.Check(plan.Program)
 		}
 	case "":
-		err = task.Misusef("name an agent: claude, codex, tune, external, or {command: [...]}")
+		err = task.Misusef("name an agent: %s, tune, external, or {command: [...]}", strings.Join(vendorKinds, ", "))
 	default:
-		err = task.Misusef("%s", suggest.Unknown("agent", settings.Kind, agentKinds))
+		if build, known := vendors[settings.Kind]; known {
+			made, err = build(settings)
+		} else {
+			err = task.Misusef("%s", suggest.Unknown("agent", settings.Kind, agentKinds))
+		}
 	}
 	if errors.As(err, new(agent.Lacking)) {
 		return nil, agent.Lacking{Err: c.Mistake(key, "%v", err)}

@@ -6,17 +6,15 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"etude/internal/agent"
+	"etude/internal/agent/keyed"
 	"etude/internal/benchmark/hosted"
-	"etude/internal/config"
 	"etude/internal/episode"
 	"etude/internal/git"
-	"etude/internal/method"
 	"etude/internal/readout"
 	"etude/internal/sandbox"
 	"etude/internal/setup"
@@ -67,12 +65,13 @@ func (f *findings) add(part, detail string, err error) bool {
 func doctor(cmd *cobra.Command, sandboxName string, asJSON bool) error {
 	var found findings
 	found.examineMachine(cmd.Context(), sandboxName)
-	for _, kind := range []string{"claude", "codex"} {
-		c := config.Default()
-		_, err := newAgent(cmd.Context(), c, method.Plan{}, "agent", agent.Settings{Kind: kind})
+	for _, kind := range vendorKinds {
+		_, err := vendors[kind](agent.Settings{Kind: kind})
+		if errors.Is(err, keyed.ErrNoModel) { // that is a configuration's to name
+			err = nil
+		}
 		found.add("agent "+kind, "installed, with a key or a login", err)
-		last := &found[len(found)-1]
-		last.Optional, last.Detail = true, strings.TrimPrefix(last.Detail, "agent: ")
+		found[len(found)-1].Optional = true
 	}
 	return found.conclude(cmd, asJSON)
 }

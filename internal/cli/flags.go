@@ -18,7 +18,7 @@ var overrides = map[string]struct {
 	usage string
 	field func(*config.Config) any
 }{
-	"agent":      {"claude, codex, command, external or tune", func(c *config.Config) any { return &c.Agent.Kind }},
+	"agent":      {"claude, codex, gemini, hermes, opencode, command, external or tune", func(c *config.Config) any { return &c.Agent.Kind }},
 	"method":     {"debug, climb, evolve, learn, transfer or coach", func(c *config.Config) any { return &c.Method }},
 	"adapter":    {"evaluate a version of ADAPTER.md on test_tasks: root, final, or a tag or commit", func(c *config.Config) any { return &c.Adapter }},
 	"perception": {"how text finds objects: pixels, oracle or sam3", func(c *config.Config) any { return &c.Perception }},

@@ -32,10 +32,13 @@ goal: maximize
 
 // initAgents holds the rest of a first configuration, by agent.
 var initAgents = map[string]string{
-	"claude":  "agent: claude\nbudget: {usd: 10, time: 1h}\n",
-	"codex":   "agent: codex\nbudget: {tokens: 10000000, time: 1h}\n",
-	"command": "agent:\n  command: [sh, agent.sh]\nbudget: {episodes: 500, time: 1h}\n",
-	"tune":    "agent: tune\nprogram: program.py\nbudget: {episodes: 200}\n",
+	"claude":   "agent: claude\nbudget: {usd: 10, time: 1h}\n",
+	"codex":    "agent: codex\nbudget: {tokens: 10000000, time: 1h}\n",
+	"gemini":   "agent: gemini\nbudget: {tokens: 10000000, time: 1h}\n",
+	"hermes":   "agent: {kind: hermes, model: anthropic/claude-sonnet-4.6}  # as OpenRouter names it\nbudget: {tokens: 10000000, time: 1h}\n",
+	"opencode": "agent: opencode\nbudget: {tokens: 10000000, time: 1h}\n",
+	"command":  "agent:\n  command: [sh, agent.sh]\nbudget: {episodes: 500, time: 1h}\n",
+	"tune":     "agent: tune\nprogram: program.py\nbudget: {episodes: 200}\n",
 }
 
 const initScript = `# Starts in the workspace, with the prompt on standard input and sim on PATH.

@@ -34,7 +34,7 @@ func New(settings agent.Settings) (agent.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	path, args, err := h.FindCLI("claude", "@anthropic-ai/claude-code")
+	path, args, err := h.FindCLI("claude", "npm install -g @anthropic-ai/claude-code")
 	if err != nil {
 		return nil, err
 	}

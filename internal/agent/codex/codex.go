@@ -30,7 +30,7 @@ func New(settings agent.Settings) (agent.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	path, args, err := h.FindCLI("codex", "@openai/codex")
+	path, args, err := h.FindCLI("codex", "npm install -g @openai/codex")
 	if err != nil {
 		return nil, err
 	}

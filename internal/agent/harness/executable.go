@@ -41,13 +41,13 @@ func (h *Harness) Find(name string) (string, error) {
 }
 
 // FindCLI returns the real path of a vendor's CLI, and the arguments that the
-// settings add to it.
-func (h *Harness) FindCLI(name, npmName string) (path string, args []string, err error) {
+// settings add to it. install is the command that installs it.
+func (h *Harness) FindCLI(name, install string) (path string, args []string, err error) {
 	if command := h.settings.Command; len(command) > 0 {
 		name, args = command[0], command[1:]
 	}
 	if path, err = h.Find(name); err != nil {
-		return "", nil, agent.Lackingf("cannot run %s; install it with `npm install -g %s`, or give its path as agent.command", name, npmName)
+		return "", nil, agent.Lackingf("cannot run %s; install it with `%s`, or give its path as agent.command", name, install)
 	}
 	path, err = filepath.EvalSymlinks(path)
 	return path, args, err

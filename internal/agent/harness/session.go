@@ -110,6 +110,19 @@ func (s *Session) grant(spec sandbox.Spec, home *os.Root, network *proxy.Proxy) 
 	return spec
 }
 
+// Dir is the workspace, as the agent sees it.
+func (s *Session) Dir() string { return s.spec.Dir }
+
+// Path is the agent's PATH.
+func (s *Session) Path() (path string) {
+	for _, variable := range s.spec.Env {
+		if value, is := strings.CutPrefix(variable, "PATH="); is {
+			path = value
+		}
+	}
+	return path
+}
+
 // Sealed reports whether the session's sandbox is.
 func (s *Session) Sealed() bool { return s.box.Sealed() }
 

@@ -68,7 +68,7 @@ func (m *Model) Revoke() {
 
 func (a *account) admits(r *http.Request) bool {
 	bearer := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-	if bearer == Key || r.Header.Get("X-Api-Key") == Key {
+	if bearer == Key || r.Header.Get("X-Api-Key") == Key || r.Header.Get("X-Goog-Api-Key") == Key {
 		return true
 	}
 	return bearer == AccessToken(a.renewals) && !a.revoked && (a.renewals > 0 || !a.expired)

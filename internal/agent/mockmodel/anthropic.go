@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// serveMessages answers Claude Code.
+// serveMessages speaks Anthropic's Messages.
 func (m *Model) serveMessages(w http.ResponseWriter, r *http.Request) {
 	var request struct {
 		Model    string `json:"model"`
@@ -15,6 +15,8 @@ func (m *Model) serveMessages(w http.ResponseWriter, r *http.Request) {
 			Role    string `json:"role"`
 			Content parts  `json:"content"`
 		} `json:"messages"`
+		System parts  `json:"system"`
+		Tools  []tool `json:"tools"`
 	}
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -30,6 +32,8 @@ func (m *Model) serveMessages(w http.ResponseWriter, r *http.Request) {
 			}
 		}
 	}
+	c.System, c.Tools = request.System.text(), nil
+	c.offer(request.Tools...)
 	step := m.next(c, r)
 	if step.status != 0 {
 		refuseMessages(w, step)
@@ -37,9 +41,9 @@ func (m *Model) serveMessages(w http.ResponseWriter, r *http.Request) {
 	}
 	c.Answers++
 	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": "Done."}, "end_turn"
-	if step.command != "" {
-		block = object{"type": "tool_use", "id": m.call(c), "name": "Bash", "input": object{}}
-		delta, stop = object{"type": "input_json_delta", "partial_json": encode(object{"command": step.command})}, "tool_use"
+	if name, input := c.use(step); name != "" {
+		block = object{"type": "tool_use", "id": m.call(c), "name": name, "input": object{}}
+		delta, stop = object{"type": "input_json_delta", "partial_json": encode(input)}, "tool_use"
 	}
 	sendEvents(w,
 		object{"type": "message_start", "message": object{

@@ -6,9 +6,6 @@ import (
 	"net/http"
 )
 
-// shellTools are the names under which the CLIs offer a shell.
-var shellTools = []string{"Bash", "bash", "terminal"}
-
 // serveChat speaks Chat Completions, as local servers do.
 func (m *Model) serveChat(w http.ResponseWriter, r *http.Request) {
 	var request struct {
@@ -36,7 +33,7 @@ func (m *Model) serveChat(w http.ResponseWriter, r *http.Request) {
 	}
 	c.Tools = nil
 	for _, each := range request.Tools {
-		c.Tools = append(c.Tools, each.Function.Name)
+		c.offer(each.Function)
 	}
 	step := m.next(c, r)
 	if step.status != 0 {
@@ -45,8 +42,8 @@ func (m *Model) serveChat(w http.ResponseWriter, r *http.Request) {
 	}
 	c.Answers++
 	delta, stop := object{"role": "assistant", "content": "Done."}, "stop"
-	if step.command != "" {
-		function := object{"name": c.shell(), "arguments": encode(object{"command": step.command})}
+	if name, input := c.use(step); name != "" {
+		function := object{"name": name, "arguments": encode(input)}
 		delta, stop = object{"role": "assistant", "tool_calls": []object{{"index": 0, "id": m.call(c), "type": "function", "function": function}}}, "tool_calls"
 	}
 	chunk := func(choices ...object) object {

@@ -26,6 +26,8 @@ var PerRequest = task.Tokens{Input: 1000, CacheRead: 200, CacheWrite: 30, Output
 // A Step is the model's answer to one request.
 type Step struct {
 	command string
+	tool    string
+	input   object
 	status  int
 	sticks  bool
 	limit   bool
@@ -35,6 +37,9 @@ type Step struct {
 
 // Run has the agent run a shell command, and waits for it however long it takes.
 func Run(command string) Step { return Step{command: command} }
+
+// Use has the agent call another of its tools.
+func Use(tool string, input map[string]any) Step { return Step{tool: tool, input: input} }
 
 // Finish ends the agent's turn. The steps after it are for when it is sent back.
 func Finish() Step { return Step{} }
@@ -81,13 +86,13 @@ type Model struct {
 type Conversation struct {
 	// Prompts holds the user's texts in the latest request, the CLI's own additions included.
 	Prompts []string
-	// Results holds the output of each Run.
+	// Results holds the output of each Run and Use.
 	Results []string
 	// Answers counts the requests that cost PerRequest.
 	Answers int
 	// Model is the model that the latest request asked for.
 	Model string
-	// System is that request's instructions, and Tools what it offered. Codex's are not read.
+	// System is that request's instructions, and Tools what it offered. They are not read from Responses.
 	System string
 	Tools  []string
 
@@ -118,6 +123,8 @@ func (m *Model) Env() []string {
 	return []string{
 		"ANTHROPIC_BASE_URL=" + m.URL, "ANTHROPIC_API_KEY=" + Key,
 		"OPENAI_BASE_URL=" + m.URL + "/v1", "OPENAI_API_KEY=" + Key,
+		"GOOGLE_GEMINI_BASE_URL=" + m.URL, "GEMINI_API_KEY=" + Key,
+		"OPENROUTER_BASE_URL=" + m.URL + "/api/v1", "OPENROUTER_API_KEY=" + Key,
 	}
 }
 
@@ -150,6 +157,8 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		m.serveResponses(w, r)
 	case strings.HasSuffix(path, "/chat/completions"):
 		m.serveChat(w, r)
+	case strings.HasSuffix(path, "enerateContent"):
+		m.serveContent(w, r)
 	case strings.HasSuffix(path, "/oauth/token"):
 		m.account.renew(w, r)
 	default:
@@ -195,16 +204,6 @@ func (m *Model) call(c *Conversation) string {
 	return c.pending
 }
 
-type tool struct{ Name string }
-
-// shell returns the tool by which the conversation's CLI runs a command.
-func (c *Conversation) shell() string {
-	if at := slices.IndexFunc(c.Tools, func(name string) bool { return slices.Contains(shellTools, name) }); at >= 0 {
-		return c.Tools[at]
-	}
-	return shellTools[0]
-}
-
 type object = map[string]any
 
 func sendJSON(w http.ResponseWriter, status int, body object) {
@@ -226,32 +225,4 @@ func sendEvents(w http.ResponseWriter, events ...object) {
 func encode(value object) string {
 	data, _ := json.Marshal(value)
 	return string(data)
-}
-
-// A part is one piece of a message, in any protocol.
-type part struct {
-	Type    string `json:"type"`
-	Text    string `json:"text"`
-	Call    string `json:"tool_use_id"`
-	Content parts  `json:"content"`
-}
-
-// parts may also be written as a bare string.
-type parts []part
-
-func (p *parts) UnmarshalJSON(data []byte) error {
-	var text string
-	if json.Unmarshal(data, &text) == nil {
-		*p = parts{{Text: text}}
-		return nil
-	}
-	return json.Unmarshal(data, (*[]part)(p))
-}
-
-func (p parts) text() string {
-	var all strings.Builder
-	for _, each := range p {
-		all.WriteString(each.Text)
-	}
-	return all.String()
 }

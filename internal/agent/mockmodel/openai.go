@@ -12,7 +12,7 @@ import (
 // stillRunning is how Codex says that a command has outlasted its call.
 var stillRunning = regexp.MustCompile(`(?m)^Process running with session ID (\d+)$`)
 
-// serveResponses answers Codex.
+// serveResponses speaks OpenAI's Responses. Its shell is Codex's.
 func (m *Model) serveResponses(w http.ResponseWriter, r *http.Request) {
 	var request struct {
 		Model  string `json:"model"`
@@ -53,6 +53,8 @@ func (m *Model) serveResponses(w http.ResponseWriter, r *http.Request) {
 		refuseResponses(w, step)
 	case step.command != "":
 		m.callFunction(w, c, "exec_command", object{"cmd": step.command})
+	case step.tool != "":
+		m.callFunction(w, c, step.tool, step.input)
 	default:
 		respond(w, c, object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": "Done."}}})
 	}

@@ -1,0 +1,60 @@
+package keyed
+
+import (
+	"encoding/json"
+	"slices"
+
+	"etude/internal/agent"
+	"etude/internal/agent/harness"
+)
+
+var geminiSettings = object{
+	"security": object{"auth": object{"selectedType": "gemini-api-key"}},
+	"privacy":  object{"usageStatisticsEnabled": false},
+	"general":  object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+	// It would end a turn for calling `sim wait` again and again.
+	"model": object{"disableLoopDetection": true},
+	// A workspace's papers and traces are among the ignored files.
+	"context": object{"fileName": []string{"GEMINI.md", "AGENTS.md"}, "fileFiltering": object{"respectGitIgnore": false}},
+	"tools": object{
+		// A search runs at the vendor's, where the proxy cannot stop it.
+		"exclude": []string{"google_web_search", "web_fetch"},
+		"shell":   object{"inactivityTimeout": day, "enableInteractiveShell": false},
+	},
+}
+
+// NewGemini finds Gemini CLI and the user's key.
+func NewGemini(settings agent.Settings) (agent.Agent, error) {
+	t, err := newTool("gemini", settings)
+	if err != nil {
+		return nil, err
+	}
+	path, args, err := t.harness.FindCLI(t.name, "npm install -g @google/gemini-cli")
+	if err != nil {
+		return nil, err
+	}
+	if path, err = t.harness.ShowExecutable(path); err != nil {
+		return nil, err
+	}
+	if _, err := t.findKey(harness.Google); err != nil {
+		return nil, err
+	}
+	argv := []string{path, "--output-format=stream-json", "--approval-mode=yolo"}
+	if settings.Model != "" {
+		argv = append(argv, "--model="+settings.Model)
+	}
+	t.watch = watchStream
+	t.launch = func(session *harness.Session, text string, resume bool) (harness.Command, error) {
+		command := harness.Command{
+			Argv: slices.Concat(argv, args), Stdin: text,
+			Env: []string{"GEMINI_CLI_TRUST_WORKSPACE=true", "GEMINI_CLI_NO_RELAUNCH=true", "NO_COLOR=1"},
+		}
+		if resume {
+			command.Argv = append(command.Argv, "--resume=latest")
+		}
+		data, _ := json.Marshal(geminiSettings)
+		_, err := session.Put(".gemini/settings.json", data)
+		return command, err
+	}
+	return t, nil
+}
