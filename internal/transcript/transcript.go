@@ -1,5 +1,5 @@
-// Package transcript reads what an attempt said and did: the events of Claude
-// Code or Codex, the log of someone outside, or any command's plain output.
+// Package transcript reads what an attempt said and did: the events of a
+// vendor's CLI, the log of someone outside, or any command's plain output.
 package transcript
 
 import (
@@ -113,7 +113,8 @@ func (r *reader) event(line []byte) bool {
 	if _, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(line, &e)); broken {
 		return false
 	}
-	return r.claude(&e) || r.codex(&e)
+	// Gemini CLI's first line could pass for Claude Code's, whose lines may have a timestamp too.
+	return r.openCode(&e) || r.gemini(&e) || r.claude(&e) || r.codex(&e)
 }
 
 func (r *reader) text(line string) {

@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// The real CLIs' transcripts are read in cmd/etude's claude.txtar and codex.txtar.
+// The real CLIs' transcripts are read in cmd/etude's claude.txtar and codex.txtar, and in agent's keyed_test.go.
 
 func TestPagesLoseNothing(t *testing.T) {
 	const calls = 3*mostEntries + 7
@@ -41,6 +41,29 @@ func TestPlainOutputIsKeptWhole(t *testing.T) {
 		}
 		if err != nil || joined != text {
 			t.Fatalf("%q became %q: %v", text, joined, err)
+		}
+	})
+}
+
+// FuzzRead wants any transcript read to its end, in entries that lie within it.
+func FuzzRead(f *testing.F) {
+	for _, text := range []string{
+		`{"type":"assistant","session_id":"s","message":{"content":[{"type":"tool_use","id":"1","name":"Bash","input":{"command":"ls"}}]}}`,
+		`{"type":"item.completed","item":{"id":"1","type":"command_execution","command":"sh -c ls"}}`,
+		`{"type":"message","timestamp":"t","role":"assistant","delta":true,"content":"a"}` + "\n" + `{"type":"tool_result","timestamp":"t","tool_id":"1"}`,
+		`{"type":"tool_use","sessionID":"s","part":{"tool":"edit","state":{"input":{"filePath":"a"}}}}`, "etude: a\n$ sim run 'b\nc",
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		entries, next, err := Read(strings.NewReader(text), 0, nil)
+		if err != nil || next >= int64(len(text)) && next != 0 {
+			t.Fatal(next, err)
+		}
+		for _, e := range entries {
+			if e.Start >= e.End || e.End > int64(len(text)) {
+				t.Fatalf("%+v", e)
+			}
 		}
 	})
 }

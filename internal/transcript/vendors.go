@@ -11,7 +11,7 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-// An event is a line of Claude Code's stream-json, or of `codex exec --json`.
+// An event is a line of Claude Code's stream-json, of `codex exec --json`, or of another vendor's.
 type event struct {
 	Type    string          `json:"type"`
 	Subtype string          `json:"subtype"`
@@ -21,8 +21,14 @@ type event struct {
 	IsError bool            `json:"is_error"`
 	Result  string          `json:"result"`
 
-	Item  item                     `json:"item"`
-	Error struct{ Message string } `json:"error"`
+	Item  item `json:"item"`
+	Error struct {
+		Message, Name string
+		Data          struct{ Message string }
+	} `json:"error"`
+
+	streamed
+	stepped
 }
 
 // A block is a part of one of Claude Code's messages, or of an MCP tool's result.
@@ -99,10 +105,12 @@ func (r *reader) fill(call *Entry, content json.RawMessage, pictures *int) {
 func use(name string, input map[string]any) Entry {
 	text := func(key string) string { value, _ := input[key].(string); return value }
 	switch name {
-	case "Bash":
+	case "Bash", "bash", "run_shell_command", "terminal":
 		return Entry{Kind: Command, Title: text("description"), Text: text("command")}
-	case "Edit", "Write":
-		return Entry{Kind: Edit, Title: text("file_path"), Text: marked("-", text("old_string")) + marked("+", text("new_string")+text("content"))}
+	case "Edit", "Write", "edit", "write", "replace", "write_file", "patch":
+		if file := text("file_path") + text("filePath") + text("path"); file != "" {
+			return Entry{Kind: Edit, Title: file, Text: marked("-", text("old_string")+text("oldString")) + marked("+", text("new_string")+text("newString")+text("content"))}
+		}
 	}
 	var lines []string
 	for _, key := range slices.Sorted(maps.Keys(input)) {
