@@ -66,11 +66,11 @@ func Foresee(name string, plan Plan, bounds Bounds, repository bool) Reach {
 	}
 	if most := float64(bounds.Budget.Attempts); most > 0 && most < f.Attempts {
 		if f.Attempts = most; !plan.Tune {
-			f.Reach.Practice = min(f.Reach.Practice, most*f.longest)
+			f.Practice = min(f.Practice, most*f.longest)
 		}
 	}
 	if most := float64(bounds.Budget.Episodes); most > 0 {
-		f.Reach.Practice = min(f.Reach.Practice, most)
+		f.Practice = min(f.Practice, most)
 	}
 	return f.Reach
 }
@@ -79,7 +79,7 @@ func Foresee(name string, plan Plan, bounds Bounds, repository bool) Reach {
 func (f *forecast) attempts(role string, count, brief float64) {
 	each := cmp.Or(float64(f.Episodes[role]), brief, math.Inf(1))
 	if count > 0 {
-		f.Reach.Practice, f.longest = f.Reach.Practice+count*each, max(f.longest, each)
+		f.Practice, f.longest = f.Practice+count*each, max(f.longest, each)
 	}
 	if role != lab.Tuner {
 		f.Attempts += count

@@ -116,8 +116,7 @@ func TestCannotTouchOtherProcesses(t *testing.T) {
 		if err := other.Start(); err != nil {
 			t.Fatal(err)
 		}
-		defer other.Wait()
-		defer other.Process.Kill()
+		defer func() { _, _ = other.Process.Kill(), other.Wait() }()
 		exit, out := shell(t, box, spec, fmt.Sprintf(`exec 2>/dev/null; kill -9 $PPID
 			for do in "kill %[1]d" "kill -- -%[1]d" "prlimit -n9 -p %[1]d" "renice 9 %[1]d"; do $do >&2 && echo $do; done; exit 7`, other.Process.Pid))
 		if out != "" || exit.Code != 7 {

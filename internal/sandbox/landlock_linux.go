@@ -110,11 +110,11 @@ func ruleset(spec Spec, f *fence) (*os.File, error) {
 			rules = append(rules, granted...)
 		}
 	}
-	handled := []any{ll.AccessFSSet(llsys.AccessFSTruncate<<1 - 1)} // every right of leastABI
+	handled := ll.Config{HandledAccessFS: llsys.AccessFSTruncate<<1 - 1} // every right of leastABI
 	if f.Scoped {
-		handled = append(handled, ll.ScopedSet(llsys.ScopeSignal))
+		handled.Scoped = llsys.ScopeSignal
 	}
-	fd, _, err := ll.MustConfig(handled...).NewRulesetFD(rules...)
+	fd, _, err := handled.NewRulesetFD(rules...)
 	if err != nil {
 		return nil, err
 	}
