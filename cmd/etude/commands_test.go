@@ -116,7 +116,7 @@ func model(ts *testscript.TestScript, args []string) {
 	for _, command := range args {
 		script = append(script, mockmodel.Run(command))
 	}
-	if args[0] == "--forever" {
+	if len(args) > 0 && args[0] == "--forever" {
 		script = []mockmodel.Step{mockmodel.Forever(script[1])}
 	}
 	m := mockmodel.Start(script...)

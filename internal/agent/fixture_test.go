@@ -210,6 +210,9 @@ func wantCharged(t *testing.T, b *bench, requests int) {
 	for range requests {
 		want = want.Plus(task.Usage{Tokens: mockmodel.PerRequest})
 	}
+	if strings.HasSuffix(t.Name(), "/gemini") { // its API has no cache writes
+		want.Tokens.Input, want.Tokens.CacheWrite = want.Tokens.Input+want.Tokens.CacheWrite, 0
+	}
 	if b.spent.Tokens != want.Tokens {
 		t.Errorf("charged %+v, want %+v", b.spent.Tokens, want.Tokens)
 	}

@@ -50,12 +50,12 @@ func TestWorksInTheWorkspace(t *testing.T) {
 	}
 }
 
-// findKey is a command that prints the keys that an agent's own tool holds.
-const findKey = `grep -rhaoE 'sk-(etude|invented)-\w+' /proc/$PPID/environ /proc/$$/environ ~ | sort -u`
+// findKey is a command that prints the keys that an agent's own tool holds, less the prefix by which a tool would mask them.
+const findKey = `grep -rhaoE 'sk-(etude|invented)-\w+' /proc/$PPID/environ /proc/$$/environ ~ | sort -u | cut -c4-`
 
 func wantOnlyStandIn(t *testing.T, found string) {
 	t.Helper()
-	if !strings.Contains(found, "sk-etude-") || strings.Contains(found, mockmodel.Key) {
+	if !strings.Contains(found, "etude-") || strings.Contains(found, mockmodel.Key[3:]) {
 		t.Errorf("the agent found %q", found)
 	}
 }
