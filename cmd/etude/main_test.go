@@ -32,6 +32,11 @@ func TestHosts(t *testing.T) {
 	runScripts(t, "testdata/hosts")
 }
 
+// TestFormats opens what earlier releases stored.
+func TestFormats(t *testing.T) {
+	runScripts(t, "testdata/formats", func(env *testscript.Env) { env.Setenv("FIXTURES", must(filepath.Abs("testdata/formats"))) })
+}
+
 // TestAutoresearch numbers hermes-autoresearch's faults as docs/autoresearch.md does.
 func TestAutoresearch(t *testing.T) { runScripts(t, "testdata/autoresearch") }
 

@@ -159,7 +159,7 @@ var Calls = []Call{
 	},
 	{
 		Name: "open_gripper", Returns: "ExecutionResult", Fails: true, Params: []Param{armParam},
-		Doc: "The gripper also opens by itself during an episode's first moves.",
+		Doc: "Not needed before a first grasp: the gripper opens during an episode's first moves.",
 	},
 	{
 		Name: "close_gripper", Returns: "ExecutionResult", Fails: true, Params: []Param{armParam},
