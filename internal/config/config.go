@@ -110,7 +110,7 @@ func Load(file string) (*Config, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return c, nil
 		} else if err != nil {
-			return nil, task.Misusef("%s: %s", file, strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, task.Misusef("%s: %s; YAML is indented with plain spaces, not tabs or no-break ones, and text with punctuation needs quotes", file, strings.TrimPrefix(err.Error(), "yaml: "))
 		}
 		if err := c.decode(document.Content[0], reflect.ValueOf(c).Elem(), ""); err != nil {
 			return nil, err

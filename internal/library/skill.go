@@ -62,7 +62,7 @@ description: <One sentence, with no colon, on what this repairs and when to read
 
 ## What goes wrong
 
-<The failure and its cause>
+<The failure and its cause, or the one that you avoided>
 
 ## How to repair it
 
