@@ -72,7 +72,7 @@ var Calls = []Call{
 		Name: "localize_object", Returns: "LocalizationResult",
 		Params: []Param{required("query", text), keyword("camera_name", camera, nil), keyword("target_frame", frame, nil)},
 		Doc: "The best segment for a text, its points and their box; by default from `agentview`, in the base frame. " +
-			"The points cover only the faces that the camera sees, so the box is off the object's true centre and axes.",
+			"The points cover only the faces that the camera sees, so the box, whose middle is `center`, is off the object's true centre and axes.",
 	},
 	{
 		Name: "segment_text", Returns: "SegmentationSet",

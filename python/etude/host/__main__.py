@@ -4,6 +4,7 @@ import contextlib
 import gc
 import os
 import sys
+import traceback
 
 import mujoco
 
@@ -26,8 +27,13 @@ def main() -> None:
             except ServerError as error:
                 answer = {"failure": str(error)}
             channel.send(wire.pack(answer))
-    os._exit(0)  # GL drivers raise when they are torn down in the wrong order
 
 
 if __name__ == "__main__":
-    main()
+    # GL drivers raise when they are torn down, which would bury the last error.
+    try:
+        main()
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)
+    os._exit(0)
