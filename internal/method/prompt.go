@@ -84,7 +84,7 @@ func (d *draft) equip(l *lab.Lab, skills *library.Library, first ...string) *dra
 	for _, dir := range workspace.SkillDirs {
 		d.give(dir, files)
 	}
-	return d.add("skills", strings.TrimSpace(index))
+	return d.add("skills", map[string]any{"Index": strings.TrimSpace(index), "Plays": !d.Unpractised})
 }
 
 // advise gives an actor the library's adapter, and the user's guidance.
