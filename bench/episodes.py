@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -66,9 +66,28 @@ def children_cpu_s() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def play_in_etude(subject: Subject, cases: str, folder: Path) -> tuple[float, list[Played]]:
-    """Time a whole `etude try`: each of its processes is waited for, so all are counted."""
-    folder.mkdir()
+def family_cpu_s(pid: int) -> float:
+    """Return the CPU time so far of a process and all its descendants, living or waited for."""
+    stats = {}
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            stats[int(path.parent.name)] = path.read_text().rpartition(")")[2].split()
+    family = [pid]
+    for parent in family:
+        family += [child for child, stat in stats.items() if int(stat[1]) == parent]
+    ticks = sum(int(field) for member in family for field in stats[member][11:15])
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def has_played(run: Path) -> bool:
+    with suppress(sqlite3.Error):  # until the database has been made
+        with closing(sqlite3.connect(f"{(run / 'run.db').as_uri()}?mode=ro", uri=True)) as database:
+            return bool(database.execute("SELECT count(*) FROM episodes").fetchone()[0])
+    return False
+
+
+def play_in_etude(subject: Subject, cases: str, folder: Path) -> tuple[float, float, list[Played]]:
+    """Time `etude try` up to its first episode's end, and whole. All its processes are counted."""
     run, config = folder / "run", folder / "etude.yaml"
     config.write_text("cache: false")
     command = ["try", str(ROOT / "examples" / subject.example), "--task", subject.task]
@@ -76,7 +95,12 @@ def play_in_etude(subject: Subject, cases: str, folder: Path) -> tuple[float, li
     # Alone, as stock is: cores that share their hardware inflate each other's CPU time.
     command += ["--workers", "1", "--cases", cases]
     began = children_cpu_s()
-    subprocess.run([ROOT / "bin/etude", *command], stdout=subprocess.DEVNULL, check=True)
+    with subprocess.Popen([ROOT / "bin/etude", *command], stdout=subprocess.DEVNULL) as etude:
+        while not has_played(run) and etude.poll() is None:
+            time.sleep(0.02)
+        first_s = family_cpu_s(etude.pid) if etude.returncode is None else 0.0
+    if etude.returncode or not first_s:
+        sys.exit("etude try failed, or had fewer than two cases")
     cpu_s = children_cpu_s() - began
 
     def blob(name: str) -> bytes:
@@ -86,12 +110,13 @@ def play_in_etude(subject: Subject, cases: str, folder: Path) -> tuple[float, li
         rows = database.execute(
             'SELECT "case", ticks, frames, trace, states FROM episodes ORDER BY rowid'
         )
-        return cpu_s, [
+        played = [
             Played(
                 int(case), ticks, frames, json.loads(blob(trace))["calls"], wire.unpack(blob(at))
             )
             for case, ticks, frames, trace, at in rows
         ]
+    return first_s, cpu_s, played
 
 
 def time_rendering(subject: Subject, episodes: list[Played]) -> float:
@@ -171,12 +196,11 @@ def time_filmed_tick(task: str, episode: Played) -> float:
 
 
 def measure(subject: Subject, cases: str) -> tuple[int, dict[str, Cost]]:
-    """Each side's start is left out: ours, by taking off a run of the first case alone."""
+    """Each side's start is left out: ours, with the first episode, which loads the scene."""
     with tempfile.TemporaryDirectory() as folder:
-        whole_s, episodes = play_in_etude(subject, cases, Path(folder, "all"))
-        if len(episodes) < 2:
-            sys.exit("name at least two cases")
-        first_s, _ = play_in_etude(subject, str(episodes[0].seed), Path(folder, "first"))
+        first_s, whole_s, episodes = play_in_etude(subject, cases, Path(folder))
+    if len(episodes) < 2:
+        sys.exit("name at least two cases")
     drawing_s, first = time_rendering(subject, episodes), episodes.pop(0)
     count, cpu_s = len(episodes), whole_s - first_s
     ticks, frames = np.mean([(e.ticks, e.frames) for e in episodes], axis=0).tolist()
