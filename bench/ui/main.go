@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -77,8 +78,12 @@ func cpu(cmd *exec.Cmd) (seconds float64) {
 }
 
 func get(address string) (size int, took time.Duration, err error) {
+	link, err := new(url.URL).Parse(address) // which resolves ".."
+	if err != nil {
+		return 0, 0, err
+	}
 	began := time.Now()
-	answer, err := http.Get(address)
+	answer, err := http.Get(link.String())
 	if err != nil {
 		return 0, 0, err
 	}
