@@ -80,9 +80,10 @@ def family_cpu_s(pid: int) -> float:
 
 
 def has_played(run: Path) -> bool:
-    with suppress(sqlite3.Error):  # until the database has been made
-        with closing(sqlite3.connect(f"{(run / 'run.db').as_uri()}?mode=ro", uri=True)) as database:
-            return bool(database.execute("SELECT count(*) FROM episodes").fetchone()[0])
+    address = f"{(run / 'run.db').as_uri()}?mode=ro"
+    # It fails until the database has been made.
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as database:
+        return bool(database.execute("SELECT count(*) FROM episodes").fetchone()[0])
     return False
 
 
