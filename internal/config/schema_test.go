@@ -21,7 +21,7 @@ func validate(t *testing.T, schema *jsonschema.Resolved, text []byte) error {
 }
 
 func resolved(t *testing.T) *jsonschema.Resolved {
-	schema, err := Schema([]string{"claude", "tune"}).Resolve(nil)
+	schema, err := Schema([]string{"claude", "external", "tune"}).Resolve(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
