@@ -65,7 +65,7 @@ func soak(ts *testscript.TestScript, args []string) {
 	}
 	s.pause, s.outcome, s.episodes = 2*time.Since(began)/time.Duration(most+1), s.scene("outcome"), s.rows(run, episodeFacts)
 
-	all, lists := map[string]int{}, args[1:]
+	all, lists := map[string]int{}, slices.Clone(args[1:])
 	for round, made := 0, 0; round < len(lists) || made*soakedMethods < *soakKills; {
 		s.scene("begin")
 		kills, before := s.harry(config, run, strings.Split(lists[round%len(lists)], ","), most), made
@@ -85,7 +85,16 @@ func soak(ts *testscript.TestScript, args []string) {
 		default:
 			s.pause -= s.pause / 3
 		}
-		round++
+		if round++; round != len(lists) {
+			continue
+		}
+		// A kind that was never found gets a run to itself, so that none is spared unnoticed.
+		for victim := range strings.SplitSeq(strings.Join(lists, ","), ",") {
+			if all[victim] == 0 {
+				lists = append(lists, victim)
+				break
+			}
+		}
 	}
 	ts.Logf("kills in %s: %v", args[0], all)
 }
@@ -164,7 +173,7 @@ func partOf(pid, etude string) (part string) {
 	}
 	line := commandLine(pid)
 	switch name, _, _ := strings.Cut(line, " "); {
-	case name != "sh" && !strings.Contains(filepath.Base(name), "python"):
+	case filepath.Base(name) != "sh" && !strings.Contains(filepath.Base(name), "python"):
 		return ""
 	case strings.HasSuffix(line, "/agent.sh"):
 		part = "agent"
