@@ -23,8 +23,8 @@ const numberPattern = `(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?`
 var (
 	markComment = regexp.MustCompile(`(?:#|//|/\*|--|;|%)\s*tune:`)
 	markRange   = regexp.MustCompile(`^\s*([-+]?` + numberPattern + `)\s*\.\.\s*([-+]?` + numberPattern + `)(?:$|[\s,;*)])`)
-	// A token is a text, a name or a number, so that digits in the first two are passed over.
-	token    = regexp.MustCompile(`"[^"]*"|'[^']*'|[\pL_][\pL\d_]*|(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?`)
+	// A token is a text, a name, a range's dots or a number, so that digits and dots in the others are passed over.
+	token    = regexp.MustCompile(`"[^"]*"|'[^']*'|[\pL_][\pL\d_]*|\.\.+|(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?`)
 	ownSign  = regexp.MustCompile(`(?:^|[=(\[{,:*/<>])\s*-$`)
 	onlyNote = regexp.MustCompile(`^\s*(?:$|#|//|/\*|--|;|%)`)
 
@@ -82,12 +82,15 @@ func parseMark(line string) (m mark, marked bool, err error) {
 		return m, true, errors.New("write the range as `tune: LOW..HIGH`, such as `tune: 0.02..0.25`")
 	}
 	numbers := slices.DeleteFunc(token.FindAllStringIndex(code, -1), func(at []int) bool {
-		return !strings.ContainsRune("0123456789.", rune(code[at[0]]))
+		return !strings.ContainsRune("0123456789.", rune(code[at[0]])) || strings.HasPrefix(code[at[0]:], "..")
 	})
 	if len(numbers) != 1 {
 		return m, true, fmt.Errorf("a marked line needs exactly one number, and this has %d; give the number a line of its own", len(numbers))
 	}
 	m.start, m.end = numbers[0][0], numbers[0][1]
+	if strings.HasPrefix(code[m.end-1:], "..") { // the dot of `5..n` is the range's
+		m.end--
+	}
 	if otherBase.MatchString(code[m.start:]) {
 		return m, true, errors.New("write a marked number in decimal")
 	}

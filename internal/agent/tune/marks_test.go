@@ -30,6 +30,8 @@ func TestMarksChangeOnlyTheirNumber(t *testing.T) {
 		"#define BIAS «-3→-6» // tune: -8..0\n",
 		"return «-0.25→-0.500» # tune: -1..1\n",
 		"y = x - «3→2» # tune: 0..8\n",
+		"let head = &all[..«5→2»]; // tune: 0..8\n",
+		"for i in «5→2»..n { // tune: 0..8\n",
 		"y = x -«3→2» # tune: 0..8\n",
 		"y = x-«3→ -4» // tune: -8..8\n",
 		"a = «10→25» # tune: 0..100\r\né = 5 \xff\r\nb = «0→250» # tune: 0..1000\r\n",
