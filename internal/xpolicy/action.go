@@ -205,17 +205,3 @@ func (r robot) complete(chunk []Action, bounds Bounds) ([]Action, error) {
 
 // still is the action that holds the robot where it is.
 func (r robot) still() Action { return r.without(other(r.modeOf(nil))) }
-
-// Complete turns what act returned for an observation into the actions to send
-// next. An error says why they cannot be played.
-func Complete(obs wire.Map, returned any, bounds Bounds) ([]Action, error) {
-	r, err := readRobot(obs)
-	if err != nil {
-		return nil, err
-	}
-	chunk, err := r.readChunk(returned)
-	if err != nil {
-		return nil, err
-	}
-	return r.complete(chunk, bounds)
-}

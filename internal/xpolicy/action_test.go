@@ -65,7 +65,7 @@ func TestCompletion(t *testing.T) {
 		{make([]any, 2001), Bounds{}, "a chunk may hold at most 2000 actions"},
 	} {
 		got := ""
-		actions, err := Complete(wire.Map{"state": twoArms()}, c.returned, c.bounds)
+		actions, err := toSend(wire.Map{"state": twoArms()}, c.returned, c.bounds)
 		for _, action := range actions {
 			for _, key := range slices.Sorted(maps.Keys(action)) {
 				got += fmt.Sprint(action[key])
@@ -125,7 +125,7 @@ func TestWhatIsSentIsValid(t *testing.T) {
 			if rapid.IntRange(0, 3).Draw(t, "limited") == 0 {
 				bounds.Joints = []Range{{-0.7, 0.6}}
 			}
-			actions, err := Complete(wire.Map{"state": twoArms()}, drawReturned(t), bounds)
+			actions, err := toSend(wire.Map{"state": twoArms()}, drawReturned(t), bounds)
 			if (err == nil) == (len(actions) == 0) {
 				t.Fatalf("%d actions, and %v", len(actions), err)
 			}
@@ -200,4 +200,17 @@ func TestRedAndBlue(t *testing.T) {
 			t.Errorf("got %v, want %s", got, want)
 		}
 	}
+}
+
+// toSend takes what act returned through the steps that an episode does.
+func toSend(obs wire.Map, returned any, bounds Bounds) ([]Action, error) {
+	r, err := readRobot(obs)
+	if err != nil {
+		return nil, err
+	}
+	chunk, err := r.readChunk(returned)
+	if err != nil {
+		return nil, err
+	}
+	return r.complete(chunk, bounds)
 }

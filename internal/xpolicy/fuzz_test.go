@@ -52,7 +52,7 @@ func FuzzActions(f *testing.F) {
 			return
 		}
 		state := twoArms()
-		actions, err := Complete(wire.Map{"state": state}, returned, Bounds{Step: 0.1, Move: 0.1})
+		actions, err := toSend(wire.Map{"state": state}, returned, Bounds{Step: 0.1, Move: 0.1})
 		if (err == nil) != (len(actions) > 0) {
 			t.Fatalf("%v, %v", actions, err)
 		}

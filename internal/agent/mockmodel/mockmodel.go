@@ -26,8 +26,6 @@ var PerRequest = task.Tokens{Input: 1000, CacheRead: 200, CacheWrite: 30, Output
 // A Step is the model's answer to one request.
 type Step struct {
 	command string
-	tool    string
-	input   object
 	status  int
 	sticks  bool
 	limit   bool
@@ -37,9 +35,6 @@ type Step struct {
 
 // Run has the agent run a shell command, and waits for it however long it takes.
 func Run(command string) Step { return Step{command: command} }
-
-// Use has the agent call another of its tools.
-func Use(tool string, input map[string]any) Step { return Step{tool: tool, input: input} }
 
 // Finish ends the agent's turn. The steps after it are for when it is sent back.
 func Finish() Step { return Step{} }

@@ -53,8 +53,6 @@ func (m *Model) serveResponses(w http.ResponseWriter, r *http.Request) {
 		refuseResponses(w, step)
 	case step.command != "":
 		m.callFunction(w, c, "exec_command", object{"cmd": step.command})
-	case step.tool != "":
-		m.callFunction(w, c, step.tool, step.input)
 	default:
 		respond(w, c, object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": "Done."}}})
 	}

@@ -20,7 +20,7 @@ func (c *Conversation) offer(tools ...tool) {
 // use returns the call that a step stands for, if any, in the words of the conversation's CLI.
 func (c *Conversation) use(step Step) (name string, input object) {
 	if step.command == "" {
-		return step.tool, step.input
+		return "", nil
 	}
 	if at := slices.IndexFunc(c.Tools, func(name string) bool { return slices.Contains(shellTools, name) }); at >= 0 {
 		return c.Tools[at], object{"command": step.command}
