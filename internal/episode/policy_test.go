@@ -25,13 +25,20 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func startPolicy(t *testing.T, source string) *Policy {
+// playerOf returns a player, and a folder that holds the source as a policy.
+func playerOf(t *testing.T, source string) (Player, string) {
 	t.Helper()
 	player, dir := Player{Limits: DefaultLimits, Sandbox: must(sandbox.Open(t.Context(), sandbox.Bubblewrap))}, t.TempDir()
 	player.Python = must(must(setup.FindPython(t.Context())).Install(t.Context(), setup.Program, func(string) {}))
 	if err := os.WriteFile(filepath.Join(dir, PolicyEntry), []byte(source), 0o644); err != nil {
 		t.Fatal(err)
 	}
+	return player, dir
+}
+
+func startPolicy(t *testing.T, source string) *Policy {
+	t.Helper()
+	player, dir := playerOf(t, source)
 	policy := must(player.Policy(t.Context(), task.Program{Dir: dir}))
 	t.Cleanup(func() { policy.End() })
 	return policy

@@ -64,7 +64,11 @@ func (p Player) start(ctx context.Context, dir string, adjust ...func(*sandbox.S
 		each(&spec)
 	}
 	process, err := p.Parents.Start(ctx, p.Sandbox, spec, sandbox.Fork{Args: warmArgs(dir), Folder: folder, Output: prints})
-	if err != nil {
+	if errors.Is(err, sandbox.ErrCopyLost) {
+		_, _ = channel.Close(), out.pipe.Close()
+		p.Parents = nil
+		return p.start(ctx, dir, adjust...)
+	} else if err != nil {
 		if said := out.take(); said != "" && ctx.Err() == nil {
 			err = task.HostFailuref("the program's sandbox did not start: %s", said)
 		}

@@ -16,6 +16,11 @@ import (
 // parentStartup bounds a parent's imports, and each fork.
 const parentStartup = time.Minute
 
+// ErrCopyLost says that a copy failed as it started. It may have written to its
+// files, so the command needs new ones to start the plain way, which is as safe
+// and reports what is wrong.
+var ErrCopyLost = errors.New("a warm copy did not start")
+
 // Parents starts commands as copies of a warm process, which spares each its
 // imports. A parent runs none of a command's own code, and every copy gets new
 // namespaces, empty scratch folders and a keeper, so nothing passes from one to
@@ -51,8 +56,8 @@ type parent struct {
 // Limits on processes, no proxy, and no mount that it can write.
 func (ps *Parents) Start(ctx context.Context, box Sandbox, spec Spec, fork Fork) (*Process, error) {
 	if b, can := box.(bubblewrap); can && ps != nil {
-		if process := ps.fork(ctx, b, spec, fork); process != nil {
-			return process, nil
+		if process, err := ps.fork(ctx, b, spec, fork); process != nil || err != nil {
+			return process, err
 		}
 	}
 	spec.Mounts, spec.Stdout, spec.Stderr = append(slices.Clone(spec.Mounts), fork.Folder), fork.Output, fork.Output
@@ -72,12 +77,12 @@ func (ps *Parents) Close() {
 	ps.idle = nil
 }
 
-// fork returns nil if it fails. The plain way is as safe, and reports what is wrong.
-func (ps *Parents) fork(ctx context.Context, b bubblewrap, spec Spec, fork Fork) *Process {
+// fork returns neither a process nor an error if there is no parent to ask.
+func (ps *Parents) fork(ctx context.Context, b bubblewrap, spec Spec, fork Fork) (*Process, error) {
 	kind := fmt.Sprintf("%q %q %v %q %q", spec.Argv, spec.Env, spec.Mounts, spec.Hide, fork.Args)
 	p, unable := ps.take(kind)
 	if unable {
-		return nil
+		return nil, nil
 	}
 	var err error
 	if p == nil {
@@ -89,7 +94,7 @@ func (ps *Parents) fork(ctx context.Context, b bubblewrap, spec Spec, fork Fork)
 		}()
 	}
 	if err != nil {
-		return nil
+		return nil, nil
 	}
 	process, err := p.fork(spec, fork, func(sound bool) {
 		if !sound {
@@ -104,7 +109,10 @@ func (ps *Parents) fork(ctx context.Context, b bubblewrap, spec Spec, fork Fork)
 		_ = process.line.SetReadDeadline(time.Now().Add(parentStartup))
 		process, err = process.await(ctx, nil)
 	}
-	return process
+	if err != nil {
+		return nil, ErrCopyLost
+	}
+	return process, nil
 }
 
 func (ps *Parents) take(kind string) (p *parent, unable bool) {
