@@ -64,7 +64,7 @@ func (p Player) start(ctx context.Context, dir string, adjust ...func(*sandbox.S
 		each(&spec)
 	}
 	process, err := p.Parents.Start(ctx, p.Sandbox, spec, sandbox.Fork{Args: warmArgs(dir), Folder: folder, Output: prints})
-	if errors.Is(err, sandbox.ErrCopyLost) {
+	if errors.Is(err, sandbox.ErrNoCopy) {
 		_, _ = channel.Close(), out.pipe.Close()
 		p.Parents = nil
 		return p.start(ctx, dir, adjust...)

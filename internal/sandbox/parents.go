@@ -16,10 +16,9 @@ import (
 // parentStartup bounds a parent's imports, and each fork.
 const parentStartup = time.Minute
 
-// ErrCopyLost says that a copy failed as it started. It may have written to its
-// files, so the command needs new ones to start the plain way, which is as safe
-// and reports what is wrong.
-var ErrCopyLost = errors.New("a warm copy did not start")
+// ErrNoCopy asks for the plain start, which is as safe and reports what is wrong.
+// That needs new files, since a copy may have written to these before it failed.
+var ErrNoCopy = errors.New("a warm copy did not start")
 
 // Parents starts commands as copies of a warm process, which spares each its
 // imports. A parent runs none of a command's own code, and every copy gets new
@@ -52,13 +51,11 @@ type parent struct {
 	channel *net.UnixConn
 }
 
-// Start is box.Start, only faster where box is bubblewrap. The spec has
-// Limits on processes, no proxy, and no mount that it can write.
+// Start is box.Start, only faster where box is bubblewrap. After ErrNoCopy, call it
+// on nil. The spec has Limits on processes, no proxy, and no mount that it can write.
 func (ps *Parents) Start(ctx context.Context, box Sandbox, spec Spec, fork Fork) (*Process, error) {
 	if b, can := box.(bubblewrap); can && ps != nil {
-		if process, err := ps.fork(ctx, b, spec, fork); process != nil || err != nil {
-			return process, err
-		}
+		return ps.fork(ctx, b, spec, fork)
 	}
 	spec.Mounts, spec.Stdout, spec.Stderr = append(slices.Clone(spec.Mounts), fork.Folder), fork.Output, fork.Output
 	return box.Start(ctx, spec)
@@ -77,12 +74,11 @@ func (ps *Parents) Close() {
 	ps.idle = nil
 }
 
-// fork returns neither a process nor an error if there is no parent to ask.
 func (ps *Parents) fork(ctx context.Context, b bubblewrap, spec Spec, fork Fork) (*Process, error) {
 	kind := fmt.Sprintf("%q %q %v %q %q", spec.Argv, spec.Env, spec.Mounts, spec.Hide, fork.Args)
 	p, unable := ps.take(kind)
 	if unable {
-		return nil, nil
+		return nil, ErrNoCopy
 	}
 	var err error
 	if p == nil {
@@ -94,7 +90,7 @@ func (ps *Parents) fork(ctx context.Context, b bubblewrap, spec Spec, fork Fork)
 		}()
 	}
 	if err != nil {
-		return nil, nil
+		return nil, ErrNoCopy
 	}
 	process, err := p.fork(spec, fork, func(sound bool) {
 		if !sound {
@@ -110,7 +106,7 @@ func (ps *Parents) fork(ctx context.Context, b bubblewrap, spec Spec, fork Fork)
 		process, err = process.await(ctx, nil)
 	}
 	if err != nil {
-		return nil, ErrCopyLost
+		return nil, ErrNoCopy
 	}
 	return process, nil
 }
