@@ -23,8 +23,8 @@ const numberPattern = `(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?`
 var (
 	markComment = regexp.MustCompile(`(?:#|//|/\*|--|;|%)\s*tune:`)
 	markRange   = regexp.MustCompile(`^\s*([-+]?` + numberPattern + `)\s*\.\.\s*([-+]?` + numberPattern + `)(?:$|[\s,;*)])`)
-	// A token is a text, a name, a range's dots or a number, so that digits and dots in the others are passed over.
-	token    = regexp.MustCompile(`"[^"]*"|'[^']*'|[\pL_][\pL\d_]*|\.\.+|(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?`)
+	// A token is a text, a name, a range's dots or a number. Only a number is captured.
+	token    = regexp.MustCompile(`"[^"]*"|'[^']*'|[\pL_][\pL\d_]*|\.\.+|((?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)`)
 	ownSign  = regexp.MustCompile(`(?:^|[=(\[{,:*/<>])\s*-$`)
 	onlyNote = regexp.MustCompile(`^\s*(?:$|#|//|/\*|--|;|%)`)
 
@@ -81,9 +81,7 @@ func parseMark(line string) (m mark, marked bool, err error) {
 	if bounds == nil {
 		return m, true, errors.New("write the range as `tune: LOW..HIGH`, such as `tune: 0.02..0.25`")
 	}
-	numbers := slices.DeleteFunc(token.FindAllStringIndex(code, -1), func(at []int) bool {
-		return !strings.ContainsRune("0123456789.", rune(code[at[0]])) || strings.HasPrefix(code[at[0]:], "..")
-	})
+	numbers := slices.DeleteFunc(token.FindAllStringSubmatchIndex(code, -1), func(at []int) bool { return at[2] < 0 })
 	if len(numbers) != 1 {
 		return m, true, fmt.Errorf("a marked line needs exactly one number, and this has %d; give the number a line of its own", len(numbers))
 	}
