@@ -140,8 +140,11 @@ func layOver(program git.Files, marks []mark, point []float64) git.Files {
 		}
 		if point[i] != m.position() {
 			text := m.format(point[i])
-			if text[0] == '-' && bytes.HasSuffix(file.Data[:m.start], []byte("-")) {
-				text = " " + text // two minuses are an operator in C, and a comment in Lua
+			// A space lets it be read back as a sign. Two minuses would also be an operator in C, and a comment in Lua.
+			if joint := string(file.Data[max(0, m.start-1):m.start]) + "-"; text[0] == '-' && !ownSign.MatchString(joint) && !looseSign.MatchString(joint) {
+				text = " " + text
+			} else if text == "0" && otherBase.MatchString(text+string(file.Data[m.end:])) {
+				text = "00" // or 8x8 would become hexadecimal
 			}
 			file.Data = slices.Replace(file.Data, m.start, m.end, []byte(text)...)
 		}

@@ -34,6 +34,8 @@ func TestMarksChangeOnlyTheirNumber(t *testing.T) {
 		"for i in «5→2»..n { // tune: 0..8\n",
 		"y = x -«3→2» # tune: 0..8\n",
 		"y = x-«3→ -4» // tune: -8..8\n",
+		"y = x^«3→ -4» -- tune: -8..8\n",
+		"grid: «2→00»x8 # tune: -1..2\n",
 		"a = «10→25» # tune: 0..100\r\né = 5 \xff\r\nb = «0→250» # tune: 0..1000\r\n",
 		"\uFEFF#define N «4→2» // tune: 0..8\r\n",
 		"\uFEFF# tune: is how a line is marked\n# old = 3 # tune: 0..8\nn = «4→2» # tune: 0..8\n",
